@@ -1,0 +1,100 @@
+#pragma once
+
+#include "base/buffer.hpp"
+#include "base/text.hpp"
+
+#include <algorithm>
+#include <string>
+#include <string_view>
+
+namespace ra {
+
+// Changes to a text, kept in order of position. They may touch but never overlap.
+class Edits {
+public:
+    struct Edit {
+        std::size_t offset;
+        std::size_t length;
+        std::size_t text_offset;
+        std::size_t text_length;
+    };
+
+    Edits() = default;
+    explicit Edits(std::string_view text) : base_(text.data()) {}
+
+    // Says where the text is now. Its edits stay.
+    void rebase(std::string_view text) { base_ = text.data(); }
+    void clear() {
+        edits_.clear();
+        texts_.clear();
+    }
+
+    // Puts the pieces in the place of `old`, a view into the text. An empty `old` inserts.
+    template <class... Pieces>
+    [[gnu::always_inline]] void replace(std::string_view old, const Pieces&... pieces) {
+        const std::size_t text_offset = texts_.size();
+        texts_.append(pieces...);
+        add({static_cast<std::size_t>(old.data() - base_), old.size(), text_offset,
+             texts_.size() - text_offset});
+    }
+    void erase(std::string_view old) { replace(old, ""); }
+
+    // Takes over edits that were made on `part`, a view into the text.
+    void adopt(const Edits& other, std::string_view part) {
+        for (const Edit& edit : other) {
+            replace(part.substr(edit.offset, edit.length), other.text_of(edit));
+        }
+    }
+
+    const Edit* begin() const { return edits_.begin(); }
+    const Edit* end() const { return edits_.end(); }
+    bool empty() const { return edits_.empty(); }
+    std::size_t size() const { return edits_.size(); }
+    std::string_view text_of(const Edit& edit) const {
+        return {texts_.begin() + edit.text_offset, edit.text_length};
+    }
+    std::size_t size_after(std::size_t size) const {
+        for (const Edit& edit : edits_) {
+            size += edit.text_length - edit.length;
+        }
+        return size;
+    }
+
+    // The splice: hands `write` the edited text, piece by piece.
+    template <class Write> void apply(std::string_view text, Write write) const {
+        const char* kept = text.data();
+        for (const Edit& edit : edits_) {
+            write(between(kept, text.data() + edit.offset));
+            write(text_of(edit));
+            kept = text.data() + edit.offset + edit.length;
+        }
+        write(between(kept, end_of(text)));
+    }
+    std::string applied(std::string_view text) const {
+        std::string result;
+        result.reserve(size_after(text.size()));
+        apply(text, [&](std::string_view piece) { result += piece; });
+        return result;
+    }
+
+private:
+    [[gnu::always_inline]] void add(const Edit& edit) {
+        Edit* slot = edits_.room(1);
+        for (; slot != edits_.begin() && goes_before(edit, slot[-1]); --slot) {
+            *slot = slot[-1];
+        }
+        *slot = edit;
+        edits_.resize(edits_.size() + 1);
+    }
+
+    // At one offset, insertions keep the order in which they came, ahead of a replacement.
+    static bool goes_before(const Edit& edit, const Edit& other) {
+        return edit.offset < other.offset + other.length;
+    }
+
+    const char* base_ = nullptr;
+    Array<Edit> edits_;
+    Buffer texts_;
+};
+
+} // namespace ra

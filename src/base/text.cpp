@@ -1,0 +1,106 @@
+#include "base/text.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <charconv>
+
+namespace ra {
+
+std::string_view take_line(std::string_view& text) {
+    const auto* end = std::ranges::find_if(text, [](char c) { return is_line_break(c); });
+    const std::string_view line = between(text.data(), end);
+    text.remove_prefix(line.size());
+    text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<std::size_t>(text.size(), 1));
+    return line;
+}
+
+std::uint64_t count_line_feeds(std::string_view text) {
+    std::uint64_t count = 0;
+    for (auto at = text.find('\n'); at != std::string_view::npos; at = text.find('\n', at + 1)) {
+        ++count;
+    }
+    return count;
+}
+
+std::uint64_t count_line_ends(std::string_view text) {
+    std::uint64_t count = count_line_feeds(text);
+    for (auto at = text.find('\r'); at != std::string_view::npos; at = text.find('\r', at + 1)) {
+        count += text.substr(at).starts_with("\r\n") ? 0U : 1U;
+    }
+    return count;
+}
+
+std::string lowered(std::string_view text) {
+    std::string result(text);
+    std::ranges::transform(result, result.begin(), to_lower);
+    return result;
+}
+
+bool equal_ignoring_case(std::string_view left, std::string_view right) {
+    return std::ranges::equal(left, right, {}, to_lower, to_lower);
+}
+
+std::optional<std::uint64_t> parse_count(std::string_view digits) {
+    std::uint64_t count = 0;
+    const auto [end, error] = std::from_chars(digits.data(), end_of(digits), count);
+    if (error != std::errc() || end != end_of(digits)) {
+        return std::nullopt;
+    }
+    return count;
+}
+
+Character first_utf8(std::string_view text) {
+    constexpr Character invalid{replacement_character, 1};
+    constexpr std::array<char32_t, 5> smallest{0, 0, 0x80, 0x800, 0x10000};
+    const auto lead = static_cast<unsigned char>(text.front());
+    if (lead < 0x80) {
+        return {lead, 1};
+    }
+    const auto size = static_cast<std::size_t>(std::countl_one(lead));
+    if (size < 2 || size > 4 || size > text.size()) {
+        return invalid;
+    }
+    char32_t code = lead & (0x7FU >> size);
+    for (const char tail : text.substr(1, size - 1)) {
+        if (!is_utf8_tail(tail)) {
+            return invalid;
+        }
+        code = code << 6 | (static_cast<char32_t>(tail) & 0x3F);
+    }
+    const bool valid = code >= smallest[size] && code <= 0x10FFFF && (code & ~0x7FFU) != 0xD800;
+    return valid ? Character{code, size} : invalid;
+}
+
+std::string to_utf8(char32_t code) {
+    if (code < 0x80) {
+        return {static_cast<char>(code)};
+    }
+    const std::size_t size = code < 0x800 ? 2 : code < 0x10000 ? 3 : 4;
+    std::string bytes(size, '\0');
+    for (std::size_t at = size - 1; at > 0; --at, code >>= 6) {
+        bytes[at] = static_cast<char>(0x80 | (code & 0x3F));
+    }
+    bytes[0] = static_cast<char>(0xFF00U >> size | code);
+    return bytes;
+}
+
+std::string printable(std::string_view text, std::size_t limit) {
+    std::string line;
+    while (!text.empty() && line.size() < limit) {
+        const auto [code, size] = first_utf8(text);
+        if (code == '\n' || code == '\r' || code == '\t') {
+            line += code == '\n' ? "\\n" : code == '\r' ? "\\r" : "\\t";
+        } else if (is_control(code)) {
+            line += fmt::format("\\x{:02x}", static_cast<unsigned>(code));
+        } else {
+            line += to_utf8(code);
+        }
+        text.remove_prefix(size);
+    }
+    return text.empty() ? line : line + "...";
+}
+
+} // namespace ra

@@ -1,0 +1,64 @@
+#pragma once
+
+// Text in its escaped form: what stands between the quotes of a valid JSON string.
+
+#include "base/search.hpp"
+#include "base/text.hpp"
+
+#include <string>
+#include <string_view>
+
+namespace ra::json {
+
+// The first character. A surrogate pair is one, and half of a pair is U+FFFD.
+Character first_character(std::string_view escaped);
+
+// Hands `write` the text itself, piece by piece.
+template <class Write> void unescape(std::string_view escaped, Write write) {
+    for (auto at = escaped.find('\\'); at != std::string_view::npos; at = escaped.find('\\')) {
+        write(escaped.substr(0, at));
+        const Character character = first_character(escaped.substr(at));
+        write(to_utf8(character.code));
+        escaped.remove_prefix(at + character.size);
+    }
+    write(escaped);
+}
+std::string unescaped(std::string_view escaped);
+// Half of a surrogate pair counts as half of its character, so the pieces of a text add up.
+std::size_t unescaped_size(std::string_view escaped);
+
+// Bytes that are not UTF-8 become U+FFFD, so the result is always valid.
+std::string escaped(std::string_view text);
+std::string quoted(std::string_view text);
+
+// For a view into padded text.
+inline bool has_escape(std::string_view escaped) {
+    for (std::size_t at = 0; at < escaped.size(); at += sizeof(Block)) {
+        if (const unsigned found = lane_bits(load_block(&escaped[at]) == '\\'); found != 0) {
+            return at + static_cast<std::size_t>(std::countr_zero(found)) < escaped.size();
+        }
+    }
+    return false;
+}
+
+// Whether a view into padded text is `word`, however it is spelt.
+inline bool spells(std::string_view escaped, std::string_view word) {
+    if (escaped.size() <= word.size()) {
+        return escaped == word;
+    }
+    return has_escape(escaped) && escaped.size() <= 6 * word.size() && unescaped(escaped) == word;
+}
+
+// Joins a surrogate pair whose halves come in two pieces of one text.
+class PairJoiner {
+public:
+    // The piece, after the half that was held and less a first half at its end.
+    std::string_view join(std::string_view piece);
+    std::string_view rest();
+
+private:
+    std::string half_;
+    std::string joined_;
+};
+
+} // namespace ra::json

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "json/document.hpp"
+
+#include <memory>
+#include <string_view>
+
+namespace ra::json {
+
+// Why a text is not valid, and near which byte. No cause means that it is valid.
+struct Flaw {
+    const char* cause = nullptr;
+    const char* at = nullptr;
+
+    explicit operator bool() const { return cause != nullptr; }
+};
+
+// The one cause that is a limit of ours and no fault of the text.
+extern const char* const too_deep;
+
+// The one parser: checks all of a text against RFC 8259, and notes where its values are.
+class Walker {
+public:
+    Walker();
+    ~Walker();
+    Walker(const Walker&) = delete;
+    Walker& operator=(const Walker&) = delete;
+
+    // The text is padded, has no whitespace around it, and is less than 4 GiB long.
+    Flaw walk(std::string_view text, Document& document);
+
+private:
+    struct Parser;
+    std::unique_ptr<Parser> parser_;
+};
+
+// A valid text without the whitespace between its tokens.
+std::string minified(std::string_view text);
+
+} // namespace ra::json
