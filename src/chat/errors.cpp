@@ -1,0 +1,120 @@
+#include "chat/errors.hpp"
+
+#include "json/walk.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace ra::chat {
+namespace {
+
+using json::Value;
+
+constexpr std::size_t max_message_size = 1000;
+
+bool reports_error(Value error) {
+    return (error.is_object() || error.is_string()) && !error.is_empty();
+}
+
+std::string as_text(Value value) {
+    return value.is_string() ? json::unescaped(value.string()) : json::minified(value.raw());
+}
+
+} // namespace
+
+UpstreamError UpstreamError::from_value(Value error) {
+    if (!error.is_object()) {
+        return from_text(error.has_key("finish_reason") ? "finish_reason is \"error\""
+                                                        : as_text(error));
+    }
+    UpstreamError result;
+    result.json = json::minified(error.raw());
+    result.message = result.json;
+    for (const std::string_view key : {"error", "detail", "message"}) {
+        if (!error[key].is_empty()) {
+            result.message = as_text(error[key]);
+        }
+    }
+    result.type = json::unescaped(error["type"].string());
+    for (const std::string_view key : {"status", "status_code", "code"}) {
+        const Value code = error[key];
+        if (!code.is_empty() && (code.is_string() || code.is_number())) {
+            result.code = code.raw();
+        }
+        if (const auto number = parse_count(code.bare())) {
+            result.numbers.push_back(*number);
+        }
+    }
+    return result;
+}
+
+UpstreamError UpstreamError::from_text(std::string_view text) {
+    UpstreamError result;
+    result.message = text;
+    result.json = fmt::format(R"({{"message":{}}})", json::quoted(text));
+    return result;
+}
+
+std::string UpstreamError::describe() const {
+    std::string labels;
+    const auto label = [&](std::string_view text) {
+        if (!text.empty() && !contains(labels, text)) {
+            labels.append(labels.empty() ? "" : ", ").append(printable(text, 80));
+        }
+    };
+    label(http_status != 0 ? fmt::format("HTTP {}", http_status) : "");
+    label(code.starts_with('"') ? code.substr(1, code.size() - 2) : code);
+    label(type);
+    for (const std::uint64_t number : numbers) {
+        label(std::to_string(number));
+    }
+    return fmt::format("upstream error{}{}{}", labels.empty() ? "" : " (" + labels + ")",
+                       message.empty() ? "" : ": ", printable(message, max_message_size));
+}
+
+std::string UpstreamError::code_json() const {
+    return !code.empty() ? code : http_status != 0 ? std::to_string(http_status) : "null";
+}
+
+bool UpstreamError::blames_request() const {
+    const auto is_refusal = [](std::uint64_t status) {
+        return status >= 400 && status < 500 && status != 408 && status != 429;
+    };
+    if (http_status != 0 || !numbers.empty()) {
+        return is_refusal(http_status) || std::ranges::any_of(numbers, is_refusal);
+    }
+    return type == "invalid_request_error" || type == "authentication_error";
+}
+
+Value find_error(const Body& body) {
+    const Outline& outline = body.outline();
+    if (outline.has_error_key) [[unlikely]] {
+        if (reports_error(body[BodyKey::error])) {
+            return body[BodyKey::error];
+        }
+        for (const Outline::Choice& choice : outline.choices) {
+            if (const Value error = body.choice(choice)[ChoiceKey::error]; reports_error(error)) {
+                return error;
+            }
+        }
+    }
+    if (body[BodyKey::object].is("error")) {
+        return body.object();
+    }
+    for (const Outline::Choice& choice : outline.choices) {
+        if (const Value finish = body.choice(choice)[ChoiceKey::finish_reason];
+            finish.is("error")) {
+            return finish;
+        }
+    }
+    return {};
+}
+
+bool is_unwrapped_error(Value body) {
+    const Value detail = body["detail"];
+    return (detail && detail.node()->span + 1 == body.node()->span) ||
+           (body["message"].is_string() && body["type"] && body["code"]);
+}
+
+} // namespace ra::chat

@@ -1,0 +1,170 @@
+#include "chat/interpreter.hpp"
+
+#include "chat/parts.hpp"
+
+#include <algorithm>
+
+namespace ra::chat {
+namespace {
+
+using json::Value;
+
+Value elements_of(Value list) { return list.is_array() ? list : Value(); }
+
+} // namespace
+
+void Interpreter::read(Delta& delta, Reading& reading, const Extraction& extraction) {
+    delta.mirrored = is_content(reading.drawn);
+    if (!delta.mirrored) {
+        read_fields(delta, reading.drawn);
+        reading.drawn = std::min(reading.drawn, delta.source);
+    }
+    const Value content = delta.message[MessageKey::content];
+    delta.answer = content.string();
+    const bool seeks_tags = !extraction.tags.empty() && !reading.tags.answering();
+    if (content.is_array() || (seeks_tags && (!delta.answer.empty() || delta.last))) {
+        read_content(delta, reading, extraction);
+    }
+}
+
+std::string_view Interpreter::field_text(const Message& message, Source source) {
+    const Value field = message[key_of(source)];
+    if (source != Source::reasoning_details) {
+        return field.string();
+    }
+    details_.clear();
+    for (const Value entry : elements_of(field)) {
+        if (!entry["type"].string().ends_with("encrypted")) {
+            const std::string_view text = entry["text"].string();
+            details_.append(text.empty() ? entry["summary"].string() : text);
+        }
+    }
+    return details_.view();
+}
+
+[[gnu::always_inline]] inline void Interpreter::read_fields(Delta& delta, Source drawn) {
+    const auto draw = [&](Source source) {
+        if (!delta.message.last(key_of(source)) ||
+            source > std::max(drawn, Source::reasoning_content)) {
+            return false;
+        }
+        delta.reasoning = source == Source::reasoning_details
+                              ? field_text(delta.message, source)
+                              : delta.message[key_of(source)].string();
+        delta.source = delta.reasoning.empty() ? Source::none : source;
+        return !delta.reasoning.empty();
+    };
+    static_cast<void>(draw(Source::reasoning) || draw(Source::reasoning_content) ||
+                      draw(Source::reasoning_text) || draw(Source::thinking) ||
+                      draw(Source::reasoning_details));
+}
+
+void Interpreter::read_content(Delta& delta, Reading& reading, const Extraction& extraction) {
+    const bool starts_open = extraction.starts_open && reading.drawn == Source::none;
+    reasoning_.clear();
+    answer_.clear();
+    if (delta.message[MessageKey::content].is_array()) {
+        read_parts(delta, reading, extraction, starts_open);
+        return;
+    }
+    reading.tags.feed(delta.answer, extraction.tags, starts_open, {reasoning_, answer_});
+    if (delta.last) {
+        reading.tags.release(starts_open, {reasoning_, answer_});
+    }
+    if (answer_.view() != delta.answer) {
+        delta.answer = answer_.view();
+        delta.content = Delta::Content::answer;
+    }
+    take_from_content(delta, reading, Source::tags);
+}
+
+void Interpreter::read_parts(Delta& delta, Reading& reading, const Extraction& extraction,
+                             bool starts_open) {
+    auto& [removed, new_texts, answer_has_no_part] = part_changes_;
+    removed.clear();
+    new_texts.clear();
+    const Value content = delta.message[MessageKey::content];
+    const TagReader::Split split{reasoning_, answer_};
+    bool has_thinking = false;
+    bool only_plain_text = true;
+    for (const Value part : content) {
+        if (is_thinking_part(part)) {
+            has_thinking = true;
+            starts_open = false;
+            only_plain_text = read_thinking_part(part, extraction.parts) && only_plain_text;
+        } else if (const Value text = text_of_part(part)) {
+            const std::size_t offset = answer_.size();
+            if (extraction.tags.empty()) {
+                answer_.append(text.string());
+            } else {
+                reading.tags.feed(text.string(), extraction.tags, starts_open, split);
+            }
+            new_texts.push_back({text, offset, answer_.size() - offset});
+            only_plain_text = only_plain_text && is_plain_text_part(part);
+        } else {
+            only_plain_text = false;
+        }
+    }
+    if (delta.last) {
+        reading.tags.release(starts_open, split);
+    }
+    answer_has_no_part = new_texts.empty() && !answer_.empty();
+    if (delta.whole && !reading.tags.saw_block()) {
+        new_texts.clear(); // whitespace may have been held from one part to the next, for nothing
+    } else if (!new_texts.empty()) {
+        new_texts.back().length = answer_.size() - new_texts.back().offset;
+    }
+
+    delta.answer = answer_.view();
+    delta.keeps_thinking_part = has_thinking && !extraction.parts;
+    delta.part_changes = &part_changes_;
+    const bool lifted = !removed.empty() || (delta.whole && reading.tags.saw_block());
+    if (only_plain_text && (lifted || (extraction.flattens && content.has_children()))) {
+        delta.content = Delta::Content::answer;
+    } else if (extraction.parts || !extraction.tags.empty()) {
+        delta.content = Delta::Content::changed_parts;
+    }
+    take_from_content(delta, reading, has_thinking ? Source::parts : Source::tags);
+}
+
+// Returns whether all of the part goes. What is not text, such as a reference, stays in it.
+bool Interpreter::read_thinking_part(Value part, bool lift) {
+    std::vector<Value>& removed = part_changes_.removed;
+    const std::size_t removed_before = removed.size();
+    bool only_text = true;
+    for (const Value piece : part["thinking"]) {
+        const Value text = text_of_part(piece);
+        reasoning_.append(text.string());
+        only_text = only_text && text;
+        if (text && lift) {
+            removed.push_back(piece);
+        }
+    }
+    if (only_text && lift) {
+        removed.resize(removed_before);
+        removed.push_back(part);
+    }
+    return only_text && lift;
+}
+
+// Whichever of content and fields gave text first is the choice's source; the other is a mirror.
+void Interpreter::take_from_content(Delta& delta, Reading& reading, Source source) {
+    if (reasoning_.empty() || (reading.drawn != Source::none && !is_content(reading.drawn))) {
+        return;
+    }
+    delta.reasoning = reasoning_.view();
+    delta.source = source;
+    if (!delta.keeps_thinking_part) {
+        reading.drawn = source;
+    }
+}
+
+bool says_anything(const Message& message) {
+    using enum MessageKey;
+    return std::ranges::any_of(std::array{content, reasoning, reasoning_content, reasoning_text,
+                                          thinking, reasoning_details, refusal, tool_calls,
+                                          function_call},
+                               [&](MessageKey key) { return !message[key].is_empty(); });
+}
+
+} // namespace ra::chat

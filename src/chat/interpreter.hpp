@@ -1,0 +1,49 @@
+#pragma once
+
+#include "base/buffer.hpp"
+#include "chat/delta.hpp"
+#include "chat/tags.hpp"
+
+#include <span>
+
+namespace ra::chat {
+
+// What to lift out of a message's content.
+struct Extraction {
+    std::span<const Tag> tags;
+    bool parts = false;
+    bool starts_open = false;
+    bool flattens = false; // text parts alone become a string, even if nothing was lifted
+};
+
+// What one choice's earlier deltas mean for its next.
+struct Reading {
+    TagReader tags;
+    Source drawn = Source::none; // the foremost source that has given text
+};
+
+// Reads a message in any dialect into a Delta. It knows nothing of modes.
+class Interpreter {
+public:
+    void read(Delta& delta, Reading& reading, const Extraction& extraction);
+
+    // The text of one source that is a field, whether or not it is the one that counts.
+    std::string_view field_text(const Message& message, Source source);
+
+private:
+    void read_fields(Delta& delta, Source drawn);
+    void read_content(Delta& delta, Reading& reading, const Extraction& extraction);
+    void read_parts(Delta& delta, Reading& reading, const Extraction& extraction, bool starts_open);
+    bool read_thinking_part(json::Value part, bool lift);
+    void take_from_content(Delta& delta, Reading& reading, Source source);
+
+    Buffer details_;
+    Buffer reasoning_;
+    Buffer answer_;
+    PartChanges part_changes_;
+};
+
+// Whether a message has any text or tool call, before anything is extracted.
+bool says_anything(const Message& message);
+
+} // namespace ra::chat

@@ -1,0 +1,45 @@
+#pragma once
+
+// The parts of a `content` that is an array. Texts are escaped.
+
+#include "json/document.hpp"
+
+#include <string>
+#include <string_view>
+
+namespace ra::chat {
+
+// The string of {"type":"text","text":...}, or an absent value.
+inline json::Value text_of_part(json::Value part) {
+    const json::Value text = part["text"];
+    return text.is_string() && part["type"].is("text") ? text : json::Value();
+}
+
+// A text part that has nothing else, such as cache_control, to lose.
+inline bool is_plain_text_part(json::Value part) {
+    return part.node()->span == 3 && text_of_part(part);
+}
+
+// Mistral's. Anthropic's blocks have the same type, but a string for their thinking.
+inline bool is_thinking_part(json::Value part) {
+    return part["thinking"].is_array() && part["type"].is("thinking");
+}
+
+// A thinking part that is all text: no references, and no signature.
+inline bool is_plain_thinking_part(json::Value part) {
+    bool plain = is_thinking_part(part) && part["signature"].is_empty();
+    for (const json::Value piece : part["thinking"]) {
+        plain = plain && text_of_part(piece);
+    }
+    return plain;
+}
+
+inline std::string text_part(std::string_view text) {
+    return std::string(R"({"type":"text","text":")").append(text).append(R"("})");
+}
+
+inline std::string thinking_part(std::string_view text) {
+    return R"({"type":"thinking","thinking":[)" + text_part(text) + "]}";
+}
+
+} // namespace ra::chat

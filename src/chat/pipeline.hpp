@@ -1,0 +1,103 @@
+#pragma once
+
+#include "base/edits.hpp"
+#include "chat/reply.hpp"
+#include "chat/scanner.hpp"
+#include "chat/settings.hpp"
+
+#include <memory>
+
+namespace ra::chat {
+
+// How a body or chunk arrived, which says where its stream can end.
+enum class Carrier : std::uint8_t {
+    event,  // in an event stream, which has its own end mark
+    record, // in a log or array, where only the chunks themselves show it
+    alone,  // with no place after it for an added chunk
+};
+
+// What an input has given so far, for timers and retries.
+struct Progress {
+    std::uint64_t events = 0;
+    std::uint64_t tokens = 0;
+    std::uint64_t errors = 0;
+    bool has_request = false;
+    bool has_response = false;
+    bool began_with_fault = false;
+    bool answered = false;
+    bool asks_for_stream = false;
+    bool request_at_fault = false;
+};
+
+// The chat layer's one way through: each body is interpreted, planned and watched in turn.
+class Pipeline {
+public:
+    explicit Pipeline(const Settings& settings, Listener* listener = nullptr);
+
+    // Forgets the last input, and keeps its memory for the next.
+    void restart();
+
+    // Adds a body's edits. False if it is not chat traffic.
+    bool take(const Body& body, Carrier carrier, Edits& edits);
+
+    // The end mark `[DONE]`, or else the end of what can hold the stream's chunks.
+    void end_stream(bool marked);
+    void end_input();
+
+    // A chunk that must go out before whatever was just taken, or nothing. Asking clears it.
+    std::string_view take_added_chunk() {
+        return std::exchange(has_added_chunk_, false) ? std::string_view(added_chunk_)
+                                                      : std::string_view();
+    }
+
+    void keep_alive() { ++reply_.keep_alives; }
+    void report(Outcome outcome, std::string_view message);
+    void report(UpstreamError error);
+    // A fault that is no part of a stream counts as a reply of its own.
+    void end_fault();
+
+    const Verdict& verdict() const { return verdict_; }
+    const Progress& progress() const { return progress_; }
+    const Reply& reply() const { return reply_; }
+
+    std::uint64_t line = 1;   // where faults are reported
+    unsigned http_status = 0; // of the message being read, if it is an error
+
+private:
+    void take_request(const Body& body, Edits& edits);
+    void take_response(const Body& body, Carrier carrier, json::Value error, Edits& edits);
+    void take_choice(const Body& body, const Outline::Choice& place, std::size_t position,
+                     bool last, Edits& edits);
+    void take_piece(const Message& message, std::size_t slot, bool last, Edits& edits);
+    void take_whole(const Message& message, std::size_t slot, Edits& edits);
+    void rewrite(Delta& delta, Reading& reading, Writing& writing, const Extraction& extraction,
+                 Edits& edits);
+    void watch(const Delta& delta, std::size_t slot);
+
+    bool is_response(const Body& body, Carrier carrier) const;
+    bool starts_new_reply(const Body& body, Carrier carrier, bool is_error) const;
+    void identify(const Body& body, const Rules& rules);
+    void choose_rule(const Rules& rules);
+    std::size_t slot_of(const json::Fields<ChoiceKey>& choice, std::size_t position);
+    void finish_choice(const Body& body, std::size_t slot, std::string_view reason);
+    void settle_bare_finishes(const Body& body);
+    void settle_all();
+    void add_chunk(std::span<const std::size_t> slots);
+    void end_reply();
+
+    const Settings& settings_;
+    Listener* listener_;
+    Interpreter interpreter_;
+    Planner planner_;
+    Reply reply_;
+    Rule rule_;
+    Extraction extraction_;
+    Verdict verdict_;
+    Progress progress_;
+    std::uint64_t replies_ = 0;
+    std::string added_chunk_;
+    bool has_added_chunk_ = false;
+    std::unique_ptr<Scanner> added_chunk_scanner_; // made when first needed
+};
+
+} // namespace ra::chat

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "base/edits.hpp"
+#include "chat/delta.hpp"
+#include "chat/settings.hpp"
+#include "json/editor.hpp"
+
+namespace ra::chat {
+
+// What has been written into one choice's content so far.
+struct Writing {
+    TagWriter block;
+    TagReader probe; // watches whether the content opens with the tag by itself
+    bool wrote = false;
+    bool told = false;        // the content has the reasoning already
+    bool has_a_block = false; // if only after answer text
+};
+
+// Turns a delta into the edits that a mode asks for. It knows nothing of dialects.
+class Planner {
+public:
+    explicit Planner(const Settings& settings) : settings_(settings) {}
+
+    // False if text has no place to go, in which case the message is left alone.
+    bool plan(const Delta& delta, const Rule& rule, Writing& writing, Edits& edits);
+
+private:
+    bool duplicate(const Delta& delta);
+    bool rename(const Delta& delta, const Rule& rule);
+    bool write_tags(const Delta& delta, Writing& writing);
+    bool write_parts(const Delta& delta, Writing& writing);
+
+    bool content_tells_it(const Delta& delta, Writing& writing);
+    bool opens_with_tag(TagReader& probe, std::string_view answer);
+    void give(const Delta& delta, MessageKey key, json::Value anchor, std::string_view text);
+    void write_content(const Delta& delta, std::string_view prefix = {});
+    void write_changed_parts(const Delta& delta, std::string_view prefix);
+    void remove_text(const Message& message, MessageKey key, json::Value except = {});
+    void remove_all(const Message& message, MessageKey key);
+    void remove_other_dialects(const Message& message);
+    void remove_everything(const Message& message);
+
+    const Settings& settings_;
+    Edits* edits_ = nullptr;
+    json::ObjectEditor editor_;
+    Buffer text_;
+    Buffer scratch_;
+};
+
+} // namespace ra::chat

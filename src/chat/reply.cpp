@@ -1,0 +1,58 @@
+#include "chat/reply.hpp"
+
+#include <fmt/core.h>
+
+namespace ra::chat {
+
+void Reply::reset() {
+    kind = Kind::none;
+    outcome = Outcome::ok;
+    problem.clear();
+    error.reset();
+    id.clear();
+    model.clear();
+    created.clear();
+    choices.clear();
+    finished_choices = 0;
+    events = 0;
+    keep_alives = 0;
+    answered = false;
+    slots_.clear();
+}
+
+std::string Reply::empty_chunk(std::span<const std::size_t> slots) const {
+    std::string deltas;
+    bool releases_text = false;
+    for (const std::size_t slot : slots) {
+        deltas += fmt::format(R"({}{{"index":{},"delta":{{}},"finish_reason":null}})",
+                              deltas.empty() ? "" : ",", choices[slot].index);
+        releases_text = releases_text || choices[slot].reading.tags.held() > 0;
+    }
+    // Unless the chunk says that it is a last one, a second run would hold its text back again.
+    const std::string mark =
+        releases_text ? fmt::format(R"(,"{}":true)", json::name_of(BodyKey::flush)) : "";
+    if (kind == Kind::native_stream) {
+        return fmt::format(
+            R"({{"model":"{}","message":{{"role":"assistant","content":""}},"done":false{}}})",
+            model, mark);
+    }
+    return fmt::format(
+        R"({{"id":"{}","object":"chat.completion.chunk","created":{},"model":"{}","choices":[{}]{}}})",
+        id, created.empty() ? "0" : created, model, deltas, mark);
+}
+
+std::size_t Reply::find_or_add(std::string_view index) {
+    if (!choices.empty()) {
+        if (choices.front().index == index) {
+            return 0;
+        }
+        if (const auto found = slots_.find(index); found != slots_.end()) {
+            return found->second;
+        }
+        slots_.emplace(index, choices.size());
+    }
+    choices.emplace_back().index = index;
+    return choices.size() - 1;
+}
+
+} // namespace ra::chat

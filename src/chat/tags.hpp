@@ -1,0 +1,85 @@
+#pragma once
+
+// Reasoning between tags in a message's content. All text here is in its escaped form.
+
+#include "base/buffer.hpp"
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace ra::chat {
+
+struct Tag {
+    explicit Tag(std::string_view name);
+
+    std::string opening; // plain text, to match
+    std::string closing;
+    std::string written_opening; // escaped, with the line breaks that follow
+    std::string written_closing;
+};
+
+// The tags that are read. The first is also the one that is written.
+class Tags {
+public:
+    Tags();
+    // Throws UsageError if that is no name for a tag.
+    explicit Tags(std::string_view name);
+
+    std::span<const Tag> all() const { return tags_; }
+    const Tag& written() const { return tags_.front(); }
+
+private:
+    std::vector<Tag> tags_;
+};
+
+// Parts a text that comes in pieces into its leading block and the answer. It holds back only what
+// could still be a tag, or the whitespace before one.
+class TagReader {
+public:
+    struct Split {
+        Buffer& reasoning;
+        Buffer& answer;
+    };
+
+    // With `starts_open`, a text that opens no block is inside one already.
+    void feed(std::string_view text, std::span<const Tag> tags, bool starts_open, Split out);
+    // Gives up what is held, as the text that it turned out to be.
+    void release(bool starts_open, Split out);
+
+    bool answering() const { return state_ == State::answer; }
+    bool saw_block() const { return saw_block_; }
+    std::size_t held() const { return held_.size(); }
+
+private:
+    enum class State : std::uint8_t { outside, inside, answer };
+
+    std::string_view read_outside(std::string_view text, std::span<const Tag> tags,
+                                  bool starts_open, Split out);
+    std::string_view read_inside(std::string_view text, std::span<const Tag> tags, Split out);
+    void give_up_opening(std::span<const Tag> tags, bool starts_open, Split out);
+    void pass_tag(State next, const Tag* tag);
+
+    std::string held_;              // as it was spelt
+    std::string candidate_;         // the part of it that may be a tag, unescaped
+    const Tag* open_tag_ = nullptr; // none inside a block: any closing tag ends it
+    State state_ = State::outside;
+    bool after_tag_ = false; // line breaks are being dropped
+    bool saw_block_ = false;
+};
+
+// Writes a text that comes in pieces as a block.
+class TagWriter {
+public:
+    void write(std::string_view text, const Tag& tag, Buffer& out);
+    void close(const Tag& tag, Buffer& out);
+    bool open() const { return open_; }
+
+private:
+    std::size_t matched_ = 0; // bytes of the closing tag with which the text ends so far
+    bool open_ = false;
+};
+
+} // namespace ra::chat

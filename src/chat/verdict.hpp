@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace ra::chat {
+
+// How an input or one reply went. Of two, the later one here counts.
+enum class Outcome : std::uint8_t { ok, malformed, incomplete, error, stalled };
+
+std::string_view name_of(Outcome outcome);
+
+// The one incomplete input that has bytes which could not be read, and so not rewritten.
+inline constexpr std::string_view cut_json_message =
+    "incomplete: the input ends inside a JSON value";
+
+struct Fault {
+    Outcome outcome;
+    std::string message;
+    std::uint64_t line = 0; // of its first occurrence
+    std::uint64_t count = 1;
+};
+
+// All that was wrong with one input, in bounded memory.
+class Verdict {
+public:
+    void add(Outcome outcome, std::uint64_t line, std::string_view message);
+
+    std::span<const Fault> faults() const { return faults_; }
+    // The first of the gravest faults, if there is any.
+    const Fault* worst() const;
+    Outcome outcome() const { return faults_.empty() ? Outcome::ok : worst()->outcome; }
+
+private:
+    std::vector<Fault> faults_;
+};
+
+} // namespace ra::chat
