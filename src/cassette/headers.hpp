@@ -1,0 +1,18 @@
+#pragma once
+
+// What recorders note beside a body. The owner is the request or response that has the body.
+
+#include "json/document.hpp"
+
+#include <string_view>
+#include <vector>
+
+namespace ra::cassette {
+
+// The scalars that hold the body's length: Content-Length, content_length, HAR's sizes.
+std::vector<json::Value> recorded_lengths(json::Value owner);
+
+// The Content-Encoding, or nothing.
+std::string_view recorded_encoding(json::Value owner);
+
+} // namespace ra::cassette

@@ -1,0 +1,231 @@
+#include "cassette/search.hpp"
+
+#include "cassette/headers.hpp"
+#include "wire/sniff.hpp"
+#include "json/editor.hpp"
+#include "json/walk.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace ra::cassette {
+namespace {
+
+using chat::Outcome;
+using json::Value;
+
+// A wrapper such as {"__type__":…,"__data__":chunk} has about this many nodes of its own.
+constexpr std::uint32_t max_wrapper_nodes = 4;
+
+// The body that a member of a request or response holds, if it holds one.
+Value body_in(Value member, Value owner) {
+    if (member.has_key("body") || member.has_key("parsed_body")) {
+        return member;
+    }
+    const bool har =
+        member.has_key("postData") || (member.has_key("content") && owner.has_key("response"));
+    return har && member.is_object() ? member["text"] : Value();
+}
+
+bool is_traffic(std::string_view body) {
+    body = trim_front(without_bom(body));
+    const wire::Syntax syntax = wire::sniff({body, true});
+    return syntax == wire::Syntax::sse ||
+           (syntax == wire::Syntax::json && (body[0] == '{' || body[0] == '['));
+}
+
+} // namespace
+
+bool hints_at_chat(std::string_view text) {
+    return contains(text, "\"choices\"") || contains(text, "\"messages\"") ||
+           contains(text, "\"reasoning");
+}
+
+void Search::run(Value root, std::string_view text, Store& store, bool array_of_bodies) {
+    store_ = &store;
+    text_ = text;
+    structure_.rebase(text);
+    judged_exchange_ = measured_owner_ = {};
+    if (!array_of_bodies) {
+        find_owners(root, {});
+        return;
+    }
+    for (const Value element : root) {
+        if (!take_object(element, element)) {
+            find_owners(element, {});
+        }
+    }
+    end_objects();
+}
+
+void Search::find_owners(Value value, Value parent) {
+    std::vector<Resize> resizes;
+    for (const Value child : value) {
+        if (const Value body = body_in(child, value)) {
+            rewrite_body(body, value, parent.is_object() ? parent : value, resizes);
+        } else if (child.has_children()) {
+            find_owners(child, value);
+        }
+    }
+    if (!resizes.empty()) {
+        correct_lengths(value, resizes);
+    }
+}
+
+void Search::rewrite_body(Value body, Value owner, Value exchange, std::vector<Resize>& resizes) {
+    end_objects();
+    std::vector<Value> strings;
+    visit_body(body, {}, strings);
+    if (!structure_.empty() && has_lengths(owner)) {
+        Edits own(body.raw());
+        for (const Edits::Edit& edit : structure_) {
+            own.replace(text_.substr(edit.offset, edit.length), structure_.text_of(edit));
+        }
+        const std::string edited = own.applied(body.raw());
+        resizes.push_back({body.raw().size(), edited.size()});
+        resizes.push_back({json::minified(body.raw()).size(), json::minified(edited).size()});
+    }
+    end_objects();
+    rewrite_strings(strings, owner, exchange, resizes);
+}
+
+void Search::visit_body(Value value, Value element, std::vector<Value>& strings) {
+    if (value.is_string()) {
+        strings.push_back(value);
+    } else if (!take_object(value, element)) {
+        for (const Value child : value) {
+            visit_body(child, value.is_array() ? child : element, strings);
+        }
+    }
+}
+
+void Search::rewrite_strings(const std::vector<Value>& strings, Value owner, Value exchange,
+                             std::vector<Resize>& resizes) {
+    std::vector<std::pair<Value, StoredBody>> bodies;
+    for (const Value string : strings) {
+        StoredBody stored(string.string(), settings_.max_size);
+        if (stored.state() == StoredBody::State::readable && is_traffic(stored.body())) {
+            bodies.emplace_back(string, std::move(stored));
+        } else if (settings_.change_anything()) {
+            pipeline_.line = store_->line_of(string);
+            report_unreadable(stored, owner, exchange);
+        }
+    }
+    std::array<Resize, std::tuple_size_v<StoredBody::Sizes>> totals{};
+    bool changed = false;
+    for (const auto& [string, stored] : bodies) {
+        pipeline_.line = store_->line_of(string);
+        Edits edits(stored.body());
+        rewrite_text_(stored.body(), string != bodies.back().first, edits);
+        const StoredBody::Sizes sizes = stored.store(edits);
+        for (std::size_t kind = 0; kind < totals.size(); ++kind) {
+            totals[kind].from += stored.sizes()[kind];
+            totals[kind].to += sizes[kind];
+        }
+        if (!edits.empty()) {
+            store_->change_scalar(string, stored.text(), edits);
+            changed = true;
+        }
+    }
+    if (changed) {
+        resizes.insert(resizes.end(), totals.begin(), totals.end());
+    }
+}
+
+void Search::report_unreadable(const StoredBody& stored, Value owner, Value exchange) {
+    using enum StoredBody::State;
+    std::string cause;
+    if (stored.state() == readable) {
+        cause =
+            hints_at_chat(stored.body()) ? "it is not JSON or an event stream from its start" : "";
+    } else if (stored.state() == oversized) {
+        cause = fmt::format("it inflates past --max-size ({} bytes)", settings_.max_size);
+    } else {
+        if (exchange != judged_exchange_) {
+            judged_exchange_ = exchange;
+            exchange_is_chat_ =
+                contains(exchange.raw(), "/chat") || contains(exchange.raw(), "messages");
+        }
+        const std::string_view encoding =
+            stored.body().starts_with(wire::zstd_magic) ? "zstd" : recorded_encoding(owner);
+        if (exchange_is_chat_ && stored.state() == damaged_gzip) {
+            cause = "its gzip data is damaged";
+        } else if (exchange_is_chat_ && !encoding.empty()) {
+            cause = fmt::format("it is compressed with {}, and only gzip in base64 can be read",
+                                printable(encoding, 20));
+        }
+    }
+    if (!cause.empty()) {
+        pipeline_.report(Outcome::malformed, "a body was left as it is: " + cause);
+        pipeline_.end_fault();
+    }
+}
+
+bool Search::has_lengths(Value owner) {
+    if (owner != measured_owner_) {
+        measured_owner_ = owner;
+        owner_has_lengths_ = !recorded_lengths(owner).empty();
+    }
+    return owner_has_lengths_;
+}
+
+void Search::correct_lengths(Value owner, const std::vector<Resize>& resizes) {
+    for (const Value length : recorded_lengths(owner)) {
+        const auto recorded = parse_count(length.bare());
+        const auto resize = std::ranges::find_if(
+            resizes, [&](const Resize& known) { return known.from == recorded; });
+        if (resize != resizes.end() && resize->to != resize->from) {
+            Edits edits(length.bare());
+            edits.replace(length.bare(), std::to_string(resize->to));
+            store_->change_scalar(length, length.bare(), edits);
+        }
+    }
+}
+
+bool Search::take_object(Value object, Value element) {
+    if (!object.is_object()) {
+        return false;
+    }
+    outline_.read(object);
+    pipeline_.line = store_->line_of(object);
+    const bool taken = pipeline_.take(
+        {object, outline_}, element ? chat::Carrier::record : chat::Carrier::alone, structure_);
+    place_added_chunk();
+    if (taken) {
+        last_chunk_ = object;
+        last_element_ = element;
+    }
+    return taken;
+}
+
+void Search::end_objects() {
+    pipeline_.end_stream(false);
+    place_added_chunk();
+    if (!structure_.empty() && !store_->change_structure(structure_)) {
+        pipeline_.report(
+            Outcome::malformed,
+            "a body was left as it is: it is stored as YAML structure, not as a string");
+    }
+    structure_.clear();
+    last_chunk_ = last_element_ = {};
+}
+
+void Search::place_added_chunk() {
+    const std::string_view chunk = pipeline_.take_added_chunk();
+    if (chunk.empty()) {
+        return;
+    }
+    if (!last_element_) {
+        structure_.replace(start_point(text_), chunk, "\n"); // the stream of the lines before
+        return;
+    }
+    const std::string_view inner = last_chunk_.raw();
+    const bool wrapped = last_element_.node()->span - last_chunk_.node()->span <= max_wrapper_nodes;
+    const std::string_view outer = wrapped ? last_element_.raw() : inner;
+    structure_.replace(end_point(last_element_.raw()), ",", json::spacing_beside(last_element_),
+                       between(outer.data(), inner.data()), chunk,
+                       between(end_of(inner), end_of(outer)));
+}
+
+} // namespace ra::cassette

@@ -1,0 +1,65 @@
+#pragma once
+
+#include "cassette/store.hpp"
+#include "cassette/stored_body.hpp"
+#include "chat/pipeline.hpp"
+
+#include <functional>
+#include <vector>
+
+namespace ra::cassette {
+
+// Makes the edits of a body that is kept as text. If it `continues`, its stream does not end with
+// it.
+using TextRewriter = std::function<void(std::string_view body, bool continues, Edits& edits)>;
+
+// Whether a text that could not be read may be chat traffic.
+bool hints_at_chat(std::string_view text);
+
+// Finds the chat traffic inside a document that is none itself: the elements of a top-level array,
+// and all at or below a body's key. Each goes through the pipeline, and the changes to the store.
+class Search {
+public:
+    Search(chat::Pipeline& pipeline, const chat::Settings& settings, TextRewriter rewrite_text)
+        : pipeline_(pipeline), settings_(settings), rewrite_text_(std::move(rewrite_text)) {}
+
+    void run(json::Value root, std::string_view text, Store& store, bool array_of_bodies);
+
+private:
+    struct Resize {
+        std::uint64_t from;
+        std::uint64_t to;
+    };
+
+    void find_owners(json::Value value, json::Value parent);
+    void rewrite_body(json::Value body, json::Value owner, json::Value exchange,
+                      std::vector<Resize>& resizes);
+    void visit_body(json::Value value, json::Value element, std::vector<json::Value>& strings);
+    void rewrite_strings(const std::vector<json::Value>& strings, json::Value owner,
+                         json::Value exchange, std::vector<Resize>& resizes);
+    void report_unreadable(const StoredBody& stored, json::Value owner, json::Value exchange);
+    bool has_lengths(json::Value owner);
+    void correct_lengths(json::Value owner, const std::vector<Resize>& resizes);
+
+    bool take_object(json::Value object, json::Value element);
+    void end_objects();
+    void place_added_chunk();
+
+    chat::Pipeline& pipeline_;
+    const chat::Settings& settings_;
+    TextRewriter rewrite_text_;
+    Store* store_ = nullptr;
+    std::string_view text_;
+    chat::Outline outline_;
+    Edits structure_;          // of the objects taken since the last end_objects()
+    json::Value last_chunk_;   // the last of them,
+    json::Value last_element_; // and the array element that is it or wraps it
+
+    // Answers that are kept, since one object may have very many bodies.
+    json::Value measured_owner_;
+    json::Value judged_exchange_;
+    bool owner_has_lengths_ = false;
+    bool exchange_is_chat_ = false;
+};
+
+} // namespace ra::cassette

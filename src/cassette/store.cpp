@@ -1,0 +1,31 @@
+#include "cassette/store.hpp"
+
+namespace ra::cassette {
+
+// Each edit is moved to its place among the escapes, so that all others keep their spelling.
+void JsonStore::change_scalar(json::Value scalar, std::string_view /*text*/, const Edits& edits) {
+    std::string_view rest = scalar.bare();
+    std::size_t offset = 0; // of `rest` in the unescaped text
+    const auto place_of = [&](std::size_t wanted) {
+        while (offset < wanted) {
+            const std::size_t plain =
+                std::min(rest.substr(0, wanted - offset).find('\\'), wanted - offset);
+            const Character escape = plain > 0 ? Character{} : json::first_character(rest);
+            offset += plain > 0 ? plain : to_utf8(escape.code).size();
+            rest.remove_prefix(plain + escape.size);
+        }
+        return rest.data();
+    };
+    for (const Edits::Edit& edit : edits) {
+        const char* const begin = place_of(edit.offset);
+        const char* const end = place_of(edit.offset + edit.length);
+        edits_.replace(between(begin, end), json::escaped(edits.text_of(edit)));
+    }
+}
+
+bool JsonStore::change_structure(const Edits& edits) {
+    edits_.adopt(edits, text_);
+    return true;
+}
+
+} // namespace ra::cassette

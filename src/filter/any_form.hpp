@@ -1,0 +1,52 @@
+#pragma once
+
+#include "cassette/search.hpp"
+#include "filter/form.hpp"
+#include "wire/sniff.hpp"
+
+#include <memory>
+#include <string>
+
+namespace ra::filter {
+
+// An input of any form: it passes a BOM and whitespace, and hands the rest to the form that it
+// finds.
+class AnyForm final : public Form {
+public:
+    struct Hints {
+        bool named_yaml = false;
+        bool http_body = false;
+        bool may_be_empty = false;
+    };
+
+    AnyForm(const Context& context, Hints hints) : context_(context), hints_(hints) {}
+
+    std::size_t consume(const wire::Window& window, Edits& edits) override;
+    std::string heartbeat() const override;
+    std::uint64_t line() const override { return form_ ? form_->line() : context_.first_line; }
+
+    wire::Syntax syntax() const { return syntax_; }
+    // Nothing but whitespace so far.
+    bool blank() const { return start_.empty(); }
+    // The first bytes after that.
+    std::string_view start() const { return start_; }
+
+private:
+    std::size_t skip_lead(const wire::Window& window);
+    void choose_form(const wire::Window& window);
+    void note_start(std::string_view bytes, std::size_t finished);
+
+    Context context_;
+    Hints hints_;
+    wire::Syntax syntax_ = wire::Syntax::undecided;
+    std::unique_ptr<Form> form_;
+    std::string start_;
+    std::size_t start_finished_ = 0; // how much of it has left the window
+    bool past_bom_ = false;
+    bool after_cr_ = false;
+};
+
+// Rewrites the bodies that a cassette in this context keeps as text.
+cassette::TextRewriter body_rewriter(const Context& context);
+
+} // namespace ra::filter

@@ -1,0 +1,60 @@
+#pragma once
+
+#include "base/output.hpp"
+#include "filter/any_form.hpp"
+
+#include <optional>
+#include <span>
+
+namespace ra::filter {
+
+// The whole filter, with no I/O: it takes an input's bytes as they come, and gives the output's.
+class Filter {
+public:
+    struct Options {
+        bool drop_comments = false;
+        bool memo = true;
+    };
+
+    Filter(const chat::Settings& settings, Options options, chat::Listener* listener = nullptr);
+
+    // Begins an input. The memory and the shapes learnt from the last one are kept.
+    void start(AnyForm::Hints hints = {});
+
+    // Room for more input, and the word that `count` bytes were put there.
+    std::span<char> room(std::size_t size) { return {input_.room(size), size}; }
+    void take(std::size_t count);
+    void take(std::string_view bytes);
+    void take_end();
+
+    // After each take: writes what is finished, or drops it if there is no output.
+    void give(Output* output);
+
+    // What keeps a connection alive now, if it is written after all that was given, or else before
+    // it.
+    std::string heartbeat(bool ahead_of_output) const {
+        const bool unsent_head = ahead_of_output && form_->syntax() != wire::Syntax::sse;
+        return unsent_head ? "\n" : form_->heartbeat();
+    }
+
+    bool changed() const { return changed_; }
+    const AnyForm& form() const { return *form_; }
+    chat::Pipeline& pipeline() { return pipeline_; }
+    const chat::Pipeline& pipeline() const { return pipeline_; }
+    const chat::Scanner& scanner() const { return scanner_; }
+
+private:
+    void consume(bool at_end);
+
+    chat::Pipeline pipeline_;
+    chat::Scanner scanner_;
+    chat::Scanner body_scanner_;
+    Context context_;
+    std::optional<AnyForm> form_;
+    Buffer input_; // from the first byte that has not been given
+    Edits edits_;
+    std::size_t finished_ = 0;
+    bool changed_ = false;
+};
+
+} // namespace ra::filter

@@ -1,0 +1,40 @@
+#include "filter/form.hpp"
+
+#include "cassette/search.hpp"
+#include "json/walk.hpp"
+
+#include <fmt/core.h>
+
+namespace ra::filter {
+
+void Context::report_invalid(std::string_view cause) const {
+    report(chat::Outcome::malformed, fmt::format("{}JSON passed unchanged: {}",
+                                                 cause == json::too_deep ? "" : "invalid ", cause));
+}
+
+// A stall, an error or a failed command has told why the input is short.
+void Context::report_cut() const {
+    if (pipeline.reply().outcome < chat::Outcome::incomplete) {
+        report(chat::Outcome::incomplete, chat::cut_json_message);
+    }
+}
+
+void Context::report_oversized(std::string_view what) const {
+    report(chat::Outcome::malformed,
+           fmt::format("{} larger than --max-size ({} bytes) passed unchanged", what,
+                       settings.max_size));
+}
+
+void Context::report_empty() const {
+    if (pipeline.reply().outcome < chat::Outcome::incomplete && pipeline.http_status == 0) {
+        report(chat::Outcome::incomplete,
+               "incomplete: the input has nothing but whitespace and comments");
+    }
+}
+
+Context Context::for_body(std::string_view body, bool body_continues) const {
+    return {settings,      pipeline, *body_scanner,  nullptr,
+            drop_comments, 1,        body_continues, !cassette::hints_at_chat(body)};
+}
+
+} // namespace ra::filter

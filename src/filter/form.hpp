@@ -1,0 +1,63 @@
+#pragma once
+
+#include "base/edits.hpp"
+#include "chat/pipeline.hpp"
+#include "wire/lines.hpp"
+
+#include <string_view>
+
+namespace ra::filter {
+
+// What a form works with, and where its input stands.
+struct Context {
+    const chat::Settings& settings;
+    chat::Pipeline& pipeline;
+    chat::Scanner& scanner;
+    chat::Scanner* body_scanner; // for a cassette's bodies; none inside one
+    bool drop_comments = false;
+    std::uint64_t first_line = 1;
+    bool continues = false; // the stream goes on in a further text
+    bool lenient = false;   // the text may be anything, so its faults are not reported
+
+    bool embedded() const { return body_scanner == nullptr; }
+
+    // Inside a cassette, faults stay at the line of the body.
+    void at_line(std::uint64_t line) const {
+        if (!embedded()) {
+            pipeline.line = line;
+        }
+    }
+    void report(chat::Outcome outcome, std::string_view message) const {
+        if (!lenient) {
+            pipeline.report(outcome, message);
+        }
+    }
+    void report_invalid(std::string_view cause) const;
+    void report_cut() const;
+    void report_oversized(std::string_view what) const;
+    void report_empty() const;
+
+    // The context of a body inside a cassette.
+    Context for_body(std::string_view body, bool body_continues) const;
+};
+
+// One form of input: it frames a window, and has the pipeline make the edits.
+class Form {
+public:
+    Form() = default;
+    Form(const Form&) = delete;
+    Form& operator=(const Form&) = delete;
+    virtual ~Form() = default;
+
+    // Returns how many bytes are finished: the next window starts after them, and all edits lie
+    // within them. At the end of the input that is all.
+    virtual std::size_t consume(const wire::Window& window, Edits& edits) = 0;
+
+    // What may be written now to keep a connection alive. It may be nothing.
+    virtual std::string heartbeat() const = 0;
+
+    // The line on which the next window starts, or a later one if some are held.
+    virtual std::uint64_t line() const = 0;
+};
+
+} // namespace ra::filter

@@ -1,0 +1,178 @@
+#include "filter/http_form.hpp"
+
+#include "wire/http.hpp"
+
+#include <utility>
+
+namespace ra::filter {
+namespace {
+
+constexpr std::string_view next_response = "HTTP/";
+constexpr std::string_view next_request = "###"; // parts the requests of a .http file
+constexpr unsigned first_error_status = 400;
+
+} // namespace
+
+std::size_t HttpForm::consume(const wire::Window& window, Edits& edits) {
+    held_edits_.rebase(window.bytes);
+    while (!passing_ && (body_ ? read_body(window, edits) : read_head(window))) {
+    }
+    if (passing_ || window.at_end) {
+        return window.bytes.size();
+    }
+    if (length_) {
+        return 0;
+    }
+    const std::size_t finished = body_ ? body_at_ : lines_.position();
+    if (body_) {
+        body_at_ = 0;
+        searched_ -= finished;
+    } else {
+        lines_.drop_front(finished);
+    }
+    released_any_ = released_any_ || finished > 0;
+    return finished;
+}
+
+// Returns whether the head is whole.
+bool HttpForm::read_head(const wire::Window& window) {
+    while (true) {
+        lines_.skip_line_feed(window);
+        const std::size_t start = lines_.position();
+        const std::optional<std::string_view> line = lines_.next(window);
+        if ((line ? *line : lines_.partial(window)).size() > context_.settings.max_size) {
+            context_.at_line(line ? lines_.number() : lines_.next_number());
+            context_.report_oversized("an HTTP head");
+            passing_ = true;
+            return false;
+        }
+        if (!line && (!window.at_end || start_line_.empty())) {
+            return false;
+        }
+        if (line && (start_line_.empty() || !trim(*line).empty())) {
+            read_header(window, *line);
+            continue;
+        }
+        // A body's length counts from after the LF of a CRLF, so that has to be waited for.
+        if (line && window.bytes.ends_with('\r') && lines_.position() == window.bytes.size() &&
+            !window.at_end) {
+            lines_.rewind(start, lines_.number());
+            return false;
+        }
+        Context inner = context_;
+        inner.first_line = lines_.next_number();
+        body_.emplace(inner, AnyForm::Hints{.http_body = true});
+        body_start_ = body_at_ = searched_ = lines_.position();
+        after_line_end_ = true;
+        return true;
+    }
+}
+
+void HttpForm::read_header(const wire::Window& window, std::string_view line) {
+    if (start_line_.empty()) {
+        if (wire::is_start_line(line)) {
+            start_line_ = trim(line);
+            start_line_number_ = lines_.number();
+            status_ = wire::status_of(line);
+            context_.pipeline.http_status =
+                status_.value_or(0) >= first_error_status ? *status_ : 0;
+            errors_before_ = context_.pipeline.progress().errors;
+        }
+    } else if (const auto digits = wire::content_length_of(line)) {
+        const std::uint64_t stated = *parse_count(*digits);
+        if (stated <= context_.settings.max_size &&
+            (context_.settings.change_anything() || context_.drop_comments)) {
+            length_ = {stated, window.offset_of(digits->data()), digits->size()};
+        }
+    }
+}
+
+// Returns whether the body is whole.
+bool HttpForm::read_body(const wire::Window& window, Edits& edits) {
+    const Limit limit = find_limit(window);
+    const std::string_view part = window.bytes.substr(body_at_, limit.offset - body_at_);
+    Edits own(part);
+    body_at_ += body_->consume({part, limit.ends}, own);
+    (length_ ? held_edits_ : edits).adopt(own, part);
+    if (length_) {
+        settle_length(window, limit, edits);
+    }
+    if (!limit.ends) {
+        return false;
+    }
+    const bool more = limit.offset < window.bytes.size();
+    if (!more || !body_->blank()) {
+        end_message(); // else it was no final head: 100 Continue, a redirect, a proxy's answer
+    }
+    lines_.rewind(limit.offset, body_->line());
+    body_.reset();
+    start_line_.clear();
+    return more;
+}
+
+// The next message starts on a line of its own, or right after a body of the stated length.
+HttpForm::Limit HttpForm::find_limit(const wire::Window& window) {
+    const std::string_view mark = status_ ? next_response : next_request;
+    const std::size_t stated_end = length_ ? body_start_ + length_->stated : std::string_view::npos;
+    const std::string_view bytes = window.bytes;
+    while (searched_ < bytes.size()) {
+        if (after_line_end_ || searched_ == stated_end) {
+            const std::string_view next = bytes.substr(searched_, mark.size());
+            if (next == mark || (mark.starts_with(next) && !window.at_end)) {
+                return {searched_, next == mark};
+            }
+        }
+        const std::size_t line_end =
+            window.offset_of(find_line_end(&bytes[searched_], end_of(bytes)));
+        after_line_end_ =
+            line_end < bytes.size() && (line_end < stated_end || stated_end <= searched_);
+        searched_ = std::min(
+            {line_end + 1, bytes.size(), stated_end > searched_ ? stated_end : bytes.size()});
+    }
+    return {bytes.size(), window.at_end};
+}
+
+// Corrects the length if it matched the body but for the whitespace that an editor adds, and lets
+// the message go once that is known either way.
+void HttpForm::settle_length(const wire::Window& window, const Limit& limit, Edits& edits) {
+    const std::string_view body = window.bytes.substr(body_start_, limit.offset - body_start_);
+    constexpr std::size_t max_slack = 64;
+    const std::string_view beyond =
+        body.substr(std::min<std::size_t>(length_->stated, body.size()));
+    const bool too_long = beyond.size() > max_slack || !trim(beyond).empty();
+    if (!too_long && !limit.ends) {
+        return;
+    }
+    const std::size_t corrected = held_edits_.size_after(length_->stated);
+    if (!too_long && body.size() >= length_->stated && corrected != length_->stated) {
+        edits.replace(window.bytes.substr(length_->offset, length_->digits),
+                      std::to_string(corrected));
+    }
+    edits.adopt(held_edits_, window.bytes);
+    held_edits_.clear();
+    length_.reset();
+}
+
+void HttpForm::end_message() {
+    chat::Pipeline& pipeline = context_.pipeline;
+    if (pipeline.http_status != 0 && pipeline.progress().errors == errors_before_) {
+        context_.at_line(start_line_number_);
+        const std::string_view reason =
+            std::string_view(start_line_).substr(start_line_.find(' ') + 4);
+        pipeline.report(
+            chat::UpstreamError::from_text(body_->blank() ? trim(reason) : trim(body_->start())));
+        pipeline.end_stream(false);
+    } else if (status_ && body_->blank()) {
+        context_.report(chat::Outcome::incomplete, "incomplete: the response has no body");
+    }
+    pipeline.http_status = 0;
+}
+
+std::string HttpForm::heartbeat() const {
+    if (!released_any_) {
+        return "\n";
+    }
+    return body_ && !length_ && !passing_ ? body_->heartbeat() : "";
+}
+
+} // namespace ra::filter

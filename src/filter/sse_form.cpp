@@ -1,0 +1,184 @@
+#include "filter/sse_form.hpp"
+
+#include "wire/sse_event.hpp"
+#include "json/extent.hpp"
+
+namespace ra::filter {
+namespace {
+
+using chat::Outcome;
+using chat::UpstreamError;
+using Kind = wire::SsePiece::Kind;
+
+} // namespace
+
+std::size_t SseForm::consume(const wire::Window& window, Edits& edits) {
+    wire::SsePiece piece;
+    while (framer_.next(window, piece)) {
+        context_.at_line(piece.line);
+        take(window, piece, edits);
+        if (const std::string_view chunk = context_.pipeline.take_added_chunk(); !chunk.empty())
+            [[unlikely]] {
+            const std::string_view end = framer_.lines().ending_before();
+            edits.replace(start_point(piece.raw), piece.mid_event ? end : "", "data: ", chunk, end,
+                          end);
+        }
+    }
+    if (window.at_end) {
+        finish(window, edits);
+    }
+    return framer_.release();
+}
+
+[[gnu::always_inline]] inline void SseForm::take(const wire::Window& window,
+                                                 const wire::SsePiece& piece, Edits& edits) {
+    switch (piece.kind) {
+    case Kind::data:
+        take_data(window, piece, edits);
+        break;
+    case Kind::lines:
+        take_lines(piece, edits);
+        return;
+    case Kind::error:
+        if (!context_.scanner.scan(piece.payload)) {
+            const chat::Body body = context_.scanner.body();
+            const json::Value error = chat::find_error(body);
+            context_.pipeline.report(UpstreamError::from_value(error ? error : body.object()));
+        } else {
+            context_.pipeline.report(UpstreamError::from_text(piece.payload));
+        }
+        break;
+    case Kind::stray:
+        if (piece.payload.starts_with('{') && json::is_unfinished(piece.payload)) {
+            gathering_stray_ = true;
+            framer_.gather(window, piece);
+        } else {
+            take_stray(piece.payload);
+        }
+        break;
+    case Kind::comment:
+        context_.pipeline.keep_alive();
+        [[fallthrough]];
+    case Kind::empty_block:
+    case Kind::line_feed:
+        if (context_.drop_comments) {
+            edits.erase(piece.raw);
+        }
+        return;
+    case Kind::oversized:
+        context_.report_oversized("an event");
+        has_content_ = true;
+        return;
+    }
+    has_content_ = true;
+    if (context_.drop_comments && !framer_.gathering()) {
+        wire::erase_comments(piece.raw, edits);
+    }
+}
+
+[[gnu::always_inline]] inline void SseForm::take_data(const wire::Window& window,
+                                                      const wire::SsePiece& piece, Edits& edits) {
+    if (piece.payload == "[DONE]") {
+        context_.pipeline.end_stream(true);
+    } else if (const json::Flaw flaw = context_.scanner.scan(piece.payload)) [[unlikely]] {
+        take_other_data(window, piece, flaw);
+    } else {
+        take_body(piece, edits);
+    }
+}
+
+[[gnu::always_inline]] inline void SseForm::take_body(const wire::SsePiece& piece, Edits& edits) {
+    const chat::Body body = context_.scanner.body();
+    context_.pipeline.take(body, chat::Carrier::event, edits);
+    if (piece.named_error && !chat::find_error(body)) [[unlikely]] {
+        context_.pipeline.report(UpstreamError::from_value(body.object()));
+    }
+}
+
+void SseForm::take_other_data(const wire::Window& window, const wire::SsePiece& piece,
+                              json::Flaw flaw) {
+    if (json::is_unfinished(piece.payload)) {
+        gathering_stray_ = false;
+        framer_.gather(window, piece);
+    } else {
+        report_unread(piece, piece.payload, flaw);
+    }
+}
+
+void SseForm::take_lines(const wire::SsePiece& piece, Edits& edits) {
+    Edits own(piece.raw);
+    if (gathering_stray_) {
+        take_stray(piece.payload);
+    } else {
+        const wire::JoinedData joined(piece.payload);
+        if (const json::Flaw flaw = context_.scanner.scan(joined.text())) {
+            report_unread(piece, joined.text(), flaw);
+        } else {
+            Edits of_data(joined.text());
+            take_body(piece, of_data);
+            joined.carry_back(of_data, own);
+        }
+    }
+    if (!context_.drop_comments) {
+        edits.adopt(own, piece.raw);
+        return;
+    }
+    const std::string edited = own.applied(piece.raw);
+    Edits comments(edited);
+    wire::erase_comments(edited, comments);
+    if (!own.empty() || !comments.empty()) {
+        edits.replace(piece.raw, comments.applied(edited));
+    }
+}
+
+// Some servers break off a stream with a plain JSON error.
+void SseForm::take_stray(std::string_view text) {
+    const Buffer value(text.substr(0, json::Extent().feed(text)));
+    if (!context_.scanner.scan(value.view())) {
+        const chat::Body body = context_.scanner.body();
+        if (const json::Value error = chat::find_error(body);
+            error || chat::is_unwrapped_error(body.object())) {
+            context_.pipeline.report(UpstreamError::from_value(error ? error : body.object()));
+            return;
+        }
+    }
+    context_.report(Outcome::malformed, "a line that is no field of an event passed unchanged");
+}
+
+void SseForm::report_unread(const wire::SsePiece& piece, std::string_view text, json::Flaw flaw) {
+    if (piece.named_error) {
+        context_.pipeline.report(UpstreamError::from_text(text));
+    } else if (piece.cut && json::is_unfinished(text)) {
+        context_.report_cut();
+        if (!context_.continues) {
+            context_.pipeline.end_stream(false);
+        }
+    } else if (text.starts_with('{') || flaw.cause == json::too_deep) {
+        context_.report_invalid(flaw.cause);
+    } else {
+        context_.pipeline.keep_alive(); // such as "ping"
+    }
+}
+
+void SseForm::finish(const wire::Window& window, Edits& edits) {
+    if (!has_content_) {
+        context_.report_empty();
+    }
+    if (context_.continues) {
+        return;
+    }
+    context_.pipeline.end_stream(false);
+    if (const std::string_view chunk = context_.pipeline.take_added_chunk(); !chunk.empty()) {
+        const std::string_view end = framer_.lines().usual_ending();
+        edits.replace(end_point(window.bytes), framer_.lines().mid_line() ? end : "",
+                      framer_.after_blank() ? "" : end, "data: ", chunk, end, end);
+    }
+}
+
+std::string SseForm::heartbeat() const {
+    // After a CR, an LF may still come, and must not make a blank line.
+    const wire::Lines& lines = framer_.lines();
+    return lines.mid_line() ? "" : std::string(": keep-alive").append(lines.usual_ending());
+}
+
+} // namespace ra::filter

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "filter/form.hpp"
+#include "wire/sse.hpp"
+
+namespace ra::filter {
+
+class SseForm final : public Form {
+public:
+    explicit SseForm(const Context& context)
+        : context_(context), framer_(context.settings.max_size, context.first_line) {}
+
+    std::size_t consume(const wire::Window& window, Edits& edits) override;
+    std::string heartbeat() const override;
+    std::uint64_t line() const override { return framer_.lines().next_number(); }
+
+private:
+    void take(const wire::Window& window, const wire::SsePiece& piece, Edits& edits);
+    void take_data(const wire::Window& window, const wire::SsePiece& piece, Edits& edits);
+    void take_other_data(const wire::Window& window, const wire::SsePiece& piece, json::Flaw flaw);
+    void take_lines(const wire::SsePiece& piece, Edits& edits);
+    void take_stray(std::string_view text);
+    void take_body(const wire::SsePiece& piece, Edits& edits);
+    void report_unread(const wire::SsePiece& piece, std::string_view text, json::Flaw flaw);
+    void finish(const wire::Window& window, Edits& edits);
+
+    Context context_;
+    wire::SseFramer framer_;
+    bool gathering_stray_ = false;
+    bool has_content_ = false;
+};
+
+} // namespace ra::filter
