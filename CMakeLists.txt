@@ -1,0 +1,43 @@
+cmake_minimum_required(VERSION 3.25)
+project(
+  reasoning-alias
+  VERSION 0.1.0
+  DESCRIPTION "Filter that puts a model's reasoning where the receiver looks for it"
+  LANGUAGES C CXX)
+
+option(BUILD_TESTING "Build the tests" ON)
+option(RA_WERROR "Treat warnings as errors" OFF)
+option(RA_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(RA_FUZZ "Build the libFuzzer targets (needs clang)" OFF)
+option(RA_STATIC "Compile the libraries in and link statically" OFF)
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+include(scripts/cmake/dependencies.cmake)
+
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wsign-conversion
+                    $<$<BOOL:${RA_WERROR}>:-Werror>)
+if(RA_SANITIZE OR RA_FUZZ)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS
+                      $<$<BOOL:${RA_FUZZ}>:-fsanitize=fuzzer-no-link>)
+  add_link_options(-fsanitize=address,undefined)
+elseif(CMAKE_BUILD_TYPE STREQUAL Release)
+  # One event passes through every layer, so calls across files are worth inlining.
+  include(CheckIPOSupported)
+  check_ipo_supported(RESULT CMAKE_INTERPROCEDURAL_OPTIMIZATION LANGUAGES CXX)
+endif()
+
+file(GLOB sources CONFIGURE_DEPENDS src/*/*.cpp)
+add_library(core OBJECT ${sources})
+target_include_directories(core PUBLIC src)
+target_compile_definitions(core PRIVATE RA_VERSION="${PROJECT_VERSION}")
+target_link_libraries(core PUBLIC fmt::fmt PRIVATE CLI11::CLI11 simdjson::simdjson yaml ZLIB::ZLIB)
+
+add_executable(reasoning-alias src/main.cpp)
+target_link_libraries(reasoning-alias PRIVATE core $<$<BOOL:${RA_STATIC}>:-static>)

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "io/descriptor.hpp"
+
+#include <optional>
+#include <string>
+
+namespace ra::cli {
+
+// Compares what is written to it with a golden file, or with bytes that it is told to expect.
+class Comparison final : public Sink {
+public:
+    // Begins anew. With no golden file, the bytes come from expect().
+    void start(io::Descriptor golden = {});
+    void expect(std::string_view bytes);
+    void write(std::string_view bytes) override;
+
+    // After the last write: the line, and both versions around the first byte that differs.
+    std::optional<std::string> difference(std::string_view name);
+
+private:
+    bool refill();
+    std::string_view expected() const { return expected_.view().substr(compared_); }
+    void pass(std::string_view same);
+
+    io::Descriptor golden_;
+    Buffer expected_;
+    std::size_t compared_ = 0; // of `expected_`
+    std::uint64_t line_ = 1;
+    std::string before_; // the last bytes that were the same
+    std::string actual_; // and the first that were not
+    bool differs_ = false;
+};
+
+} // namespace ra::cli

@@ -1,0 +1,87 @@
+#include "cli/destination.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+namespace ra::cli {
+
+void Destination::open(const Input& input, const io::Descriptor& source) {
+    input_ = &input;
+    source_ = &source;
+    unchanged_ = 0;
+    if (options_.check) {
+        io::Descriptor golden =
+            options_.output ? io::Descriptor::open_if_there(input.target) : io::Descriptor();
+        golden_is_missing_ = options_.output && !golden;
+        comparison_.start(std::move(golden));
+    } else if (options_.output) {
+        // Paths were compared before, but a link or a redirection can still lead back to the input.
+        if (const auto target = io::status_of(input.target);
+            target && S_ISREG(target->st_mode) && io::same_file(*target, source.status())) {
+            throw io::Error(
+                fmt::format("{}: it is the same file as the input {}", input.target, input.name()));
+        }
+        file_.emplace(input.target);
+    } else if (!input.walked && !S_ISREG(source.status().st_mode)) {
+        throw io::Error(fmt::format("{}: -i can replace only a regular file", input.path));
+    }
+}
+
+void Destination::saw_input(std::string_view bytes) {
+    if (options_.check && !options_.output) {
+        comparison_.expect(bytes);
+    }
+}
+
+void Destination::write(std::string_view bytes) {
+    if (options_.check) {
+        comparison_.write(bytes);
+        return;
+    }
+    start_replacement();
+    if (file_) {
+        file_->write(bytes);
+    } else {
+        unchanged_ += bytes.size();
+    }
+}
+
+std::optional<std::string> Destination::commit() {
+    if (options_.check) {
+        if (golden_is_missing_) {
+            return printable(fmt::format("{}: missing: the golden file of {}", input_->target,
+                                         input_->name())) +
+                   "\n";
+        }
+        return comparison_.difference(options_.output ? input_->target : input_->name());
+    }
+    start_replacement();
+    if (file_) {
+        file_->commit();
+        file_.reset();
+    }
+    return std::nullopt;
+}
+
+// Under -i nothing is written until something changes. Then the start is copied from the old file.
+void Destination::start_replacement() {
+    if (file_ || !filter_.changed()) {
+        return;
+    }
+    file_.emplace(input_->path);
+    Buffer block;
+    for (std::uint64_t copied = 0; copied < unchanged_;) {
+        const std::size_t wanted = std::min<std::uint64_t>(unchanged_ - copied, io::read_size);
+        const ssize_t count =
+            pread(source_->number(), block.room(wanted), wanted, static_cast<off_t>(copied));
+        if (count <= 0) {
+            throw io::Error(input_->path, "read", count < 0 ? errno : EIO);
+        }
+        file_->write({block.begin(), static_cast<std::size_t>(count)});
+        copied += static_cast<std::uint64_t>(count);
+    }
+}
+
+} // namespace ra::cli

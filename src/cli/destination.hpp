@@ -1,0 +1,39 @@
+#pragma once
+
+#include "cli/comparison.hpp"
+#include "cli/inputs.hpp"
+#include "filter/filter.hpp"
+#include "io/atomic_file.hpp"
+
+#include <optional>
+
+namespace ra::cli {
+
+// Where each input's result goes under -i, -o or --check.
+class Destination final : public Sink {
+public:
+    Destination(const Options& options, const filter::Filter& filter)
+        : options_(options), filter_(filter) {}
+
+    void open(const Input& input, const io::Descriptor& source);
+    void saw_input(std::string_view bytes);
+    void write(std::string_view bytes) override;
+
+    // Returns what --check has to say, if it found a difference.
+    std::optional<std::string> commit();
+    void abandon() { file_.reset(); }
+
+private:
+    void start_replacement();
+
+    const Options& options_;
+    const filter::Filter& filter_;
+    const Input* input_ = nullptr;
+    const io::Descriptor* source_ = nullptr;
+    std::optional<io::AtomicFile> file_;
+    Comparison comparison_;
+    bool golden_is_missing_ = false;
+    std::uint64_t unchanged_ = 0; // under -i: bytes that were passed over before the first change
+};
+
+} // namespace ra::cli

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "cli/options.hpp"
+#include "cli/report.hpp"
+
+#include <string>
+#include <vector>
+
+namespace ra::cli {
+
+struct Input {
+    std::string path;   // "-" is stdin
+    std::string target; // its place under -o
+    bool walked = false;
+
+    bool is_stdin() const { return path == "-"; }
+    std::string name() const { return is_stdin() ? "<stdin>" : path; }
+    bool named_yaml() const;
+    // A file that a walk found, and whose name does not say that it is traffic.
+    bool may_be_skipped() const;
+};
+
+struct Inputs {
+    std::vector<Input> files;
+    bool output_is_tree = false;
+};
+
+// The operands with their folders walked. Throws UsageError if -o could overwrite one of them.
+Inputs list_inputs(const Options& options, Report& report);
+
+// The files under a folder in sorted order, as paths from it, without hidden entries and symlinks.
+std::vector<std::string> walk(const std::string& folder, Report& report);
+
+std::string joined(const std::string& folder, std::string_view name);
+
+} // namespace ra::cli

@@ -1,0 +1,65 @@
+#pragma once
+
+#include "base/time.hpp"
+#include "chat/verdict.hpp"
+#include "cli/options.hpp"
+
+#include <array>
+#include <bitset>
+#include <string_view>
+
+namespace ra::cli {
+
+enum class Status : std::uint8_t {
+    done,
+    differs,
+    usage,
+    io,
+    malformed,
+    error,
+    incomplete,
+    stalled
+};
+enum class Result : std::uint8_t { changed, unchanged, skipped, failed };
+
+// One line on stderr, with no control character in it.
+void complain(std::string_view message);
+
+// All that a run tells about itself: messages, progress, counts and the exit status.
+class Report {
+public:
+    explicit Report(const Options& options);
+    ~Report() { clear_progress(); }
+    Report(const Report&) = delete;
+    Report& operator=(const Report&) = delete;
+
+    // Tells a verdict's faults, and says whether any counts. In a `fixture`, a recorded error or a
+    // cut stream does not.
+    bool judge(const chat::Verdict& verdict, std::string_view name, bool fixture);
+    void tell(const chat::Fault& fault, std::string_view name, std::string_view sequel = {});
+    void note(std::string_view message);
+    void fail(std::string_view message);
+    void add(Status status) { statuses_.set(static_cast<std::size_t>(status)); }
+
+    void begin_files(std::size_t total) { total_ = total; }
+    void count(Result result) { ++results_[static_cast<std::size_t>(result)]; }
+    std::size_t counted(Result result) const { return results_[static_cast<std::size_t>(result)]; }
+    void tell_counts();
+
+    bool shows_progress() const { return shows_progress_; }
+    void show_progress(std::string_view name, std::uint64_t bytes);
+    void clear_progress();
+
+    int exit_status() const;
+
+private:
+    const Options& options_;
+    std::bitset<8> statuses_;
+    std::array<std::size_t, 4> results_{};
+    std::size_t total_ = 0;
+    bool shows_progress_;
+    bool progress_shown_ = false;
+    Duration next_progress_;
+};
+
+} // namespace ra::cli

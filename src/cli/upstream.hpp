@@ -1,0 +1,93 @@
+#pragma once
+
+#include "filter/filter.hpp"
+#include "io/child.hpp"
+#include "live/watchdog.hpp"
+
+#include <optional>
+#include <span>
+#include <string>
+
+namespace ra::cli {
+
+// Where the filter's input comes from: a file or pipe, or a command.
+class Upstream {
+public:
+    Upstream() = default;
+    Upstream(const Upstream&) = delete;
+    Upstream& operator=(const Upstream&) = delete;
+    virtual ~Upstream() = default;
+
+    // How many bytes came, 0 at the end, or nothing if none did yet.
+    virtual std::optional<std::size_t> read(std::span<char> room,
+                                            std::optional<Duration> timeout) = 0;
+    virtual void widen() const = 0;
+    // Stops it, and says what went wrong with it, if anything did.
+    virtual std::string end(bool /*stalled*/) { return ""; }
+
+    virtual bool can_stall() const { return true; }
+    // The time that passes now is not the upstream's: it has yet to get the request.
+    virtual bool excused() const { return false; }
+    // A reply that is not streamed is silent until it is done.
+    virtual bool may_stream() const { return true; }
+};
+
+class FileUpstream final : public Upstream {
+public:
+    FileUpstream(const io::Descriptor& file, bool regular) : file_(file), regular_(regular) {}
+
+    std::optional<std::size_t> read(std::span<char> room, std::optional<Duration> timeout) override;
+    void widen() const override { file_.widen(); }
+    bool can_stall() const override { return !regular_; }
+
+private:
+    const io::Descriptor& file_;
+    bool regular_;
+};
+
+// The request of --exec. It is rewritten as it is read, and kept for each try.
+class Request {
+public:
+    // A terminal is no request.
+    Request(const io::Descriptor& file, filter::Filter& filter);
+
+    void read_more();
+    bool whole() const { return whole_; }
+    bool blank() const { return !began_; }
+    bool asks_for_stream() const { return filter_.pipeline().progress().asks_for_stream; }
+    std::string_view bytes() const { return sink_.text; }
+    int descriptor() const { return file_.number(); }
+
+private:
+    const io::Descriptor& file_;
+    filter::Filter& filter_;
+    StringSink sink_;
+    Output output_{sink_};
+    bool whole_;
+    bool began_ = false;
+};
+
+// One run of the command. It is fed while its output is read, so that neither side can block the
+// other.
+class CommandUpstream final : public Upstream {
+public:
+    CommandUpstream(const std::vector<std::string>& command, Request& request)
+        : child_(command), request_(request) {}
+
+    std::optional<std::size_t> read(std::span<char> room, std::optional<Duration> timeout) override;
+    void widen() const override { child_.output.widen(); }
+    std::string end(bool stalled) override;
+    bool excused() const override { return !request_.whole() && !request_.blank(); }
+    bool may_stream() const override { return request_.blank() || request_.asks_for_stream(); }
+
+    bool ignored_request() const { return !request_.blank() && child_.left_input_unread(); }
+
+private:
+    io::Child child_;
+    Request& request_;
+    std::size_t fed_ = 0;
+    bool output_ended_ = false;
+    std::optional<io::Ending> ending_;
+};
+
+} // namespace ra::cli

@@ -1,0 +1,76 @@
+#include "cli/views.hpp"
+
+#include "io/descriptor.hpp"
+#include "io/signals.hpp"
+#include "view/events_view.hpp"
+#include "view/json_view.hpp"
+#include "view/summary_view.hpp"
+#include "view/text_view.hpp"
+
+#include <unistd.h>
+
+#include <clocale>
+#include <cstdlib>
+
+namespace ra::cli {
+namespace {
+
+class ScreenSink final : public Sink {
+public:
+    explicit ScreenSink(bool quiet) : quiet_(quiet) {}
+
+    void write(std::string_view bytes) override {
+        if (!quiet_) {
+            // On a terminal, all that the screen writes ends its line, but for a status.
+            io::leftovers.status_line =
+                !bytes.ends_with('\n') && !bytes.ends_with("\x1b[K") && stderr_.is_terminal();
+            stderr_.write(bytes);
+        }
+    }
+
+private:
+    io::Descriptor stderr_{STDERR_FILENO, "<stderr>"};
+    bool quiet_;
+};
+
+std::string_view environment(const char* name) {
+    const char* const value = std::getenv(name);
+    return value != nullptr ? value : "";
+}
+
+view::Screen::Traits screen_traits(const Options& options) {
+    const bool terminal =
+        !options.quiet && isatty(STDERR_FILENO) != 0 && environment("TERM") != "dumb";
+    if (terminal) {
+        static_cast<void>(std::setlocale(LC_CTYPE, "C.UTF-8")); // for the widths of characters
+    }
+    return {terminal, terminal && environment("NO_COLOR").empty(),
+            [] { return io::terminal_columns(STDERR_FILENO); }};
+}
+
+} // namespace
+
+std::unique_ptr<Sink> make_screen_sink(const Options& options) {
+    return std::make_unique<ScreenSink>(options.quiet);
+}
+
+std::unique_ptr<view::View> make_view(const Options& options, Output& output, Output& screen) {
+    switch (options.format) {
+    case Format::json:
+        return std::make_unique<view::JsonView>(options.settings, output);
+    case Format::text:
+        // A pipe may end at a terminal too, but what it carries has to be exact.
+        return std::make_unique<view::TextView>(
+            output, isatty(STDOUT_FILENO) != 0 && !options.works_on_files(),
+            view::Screen(screen, screen_traits(options)));
+    case Format::events:
+        return std::make_unique<view::EventsView>(output);
+    case Format::summary:
+        return std::make_unique<view::SummaryView>(output);
+    case Format::wire:
+        break;
+    }
+    return nullptr;
+}
+
+} // namespace ra::cli

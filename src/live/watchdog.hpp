@@ -1,0 +1,52 @@
+#pragma once
+
+#include "base/time.hpp"
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace ra::live {
+
+struct Timeouts {
+    std::optional<Duration> first;
+    std::optional<Duration> idle;
+    std::optional<Duration> token;
+
+    bool any() const { return first || idle || token; }
+};
+
+// The three timers. It has no clock: it is told how long each wait for the upstream took.
+class Watchdog {
+public:
+    explicit Watchdog(Timeouts limits) : timeouts(limits) {}
+
+    void waited(Duration time);
+    void saw_bytes();
+    void saw_token();
+
+    // How much longer may be waited.
+    std::optional<Duration> patience() const;
+    // The message of a timer that has run out.
+    std::optional<std::string> stall() const;
+
+    Timeouts timeouts;
+
+private:
+    std::optional<Duration> silence_limit() const {
+        return had_token_ ? timeouts.idle : timeouts.first;
+    }
+
+    Duration silence_{};
+    Duration without_token_{};
+    bool had_bytes_ = false;
+    bool had_token_ = false;
+};
+
+// "250ms", "15s", "3m" or a number of seconds.
+std::optional<Duration> parse_time(std::string_view text);
+
+// The pause before a try, which is the second or a later one.
+Duration backoff_before(unsigned attempt);
+
+} // namespace ra::live

@@ -1,0 +1,100 @@
+#include "view/events_view.hpp"
+
+#include <fmt/core.h>
+
+namespace ra::view {
+namespace {
+
+constexpr std::string_view reasoning_opening = "event: reasoning_delta\ndata: {\"content\":\"";
+constexpr std::string_view text_opening = "event: text_delta\ndata: {\"content\":\"";
+
+} // namespace
+
+void EventsView::start(const Input& /*input*/) { finish_reason_.clear(); }
+
+void EventsView::finish(const chat::Verdict& verdict) {
+    const chat::Fault* const worst = verdict.worst();
+    write_event(
+        "done",
+        fmt::format(R"({{"verdict":"{}","finish_reason":{}{}}})", name_of(verdict.outcome()),
+                    finish_reason_.empty() ? "null" : '"' + finish_reason_ + '"',
+                    worst != nullptr ? R"(,"message":)" + json::quoted(worst->message) : ""));
+}
+
+void EventsView::on_retry(unsigned attempt, unsigned attempts) {
+    finish_reason_.clear();
+    write_event("reconnecting",
+                fmt::format(R"({{"attempt":{},"attempts":{}}})", attempt, attempts));
+}
+
+void EventsView::on_body(const chat::Body& body, const chat::Reply& reply) {
+    if (reply.kind != chat::Reply::Kind::request) {
+        usage_.note(body);
+    }
+}
+
+void EventsView::on_delta(const chat::Delta& delta, const chat::Reply& reply, std::size_t slot) {
+    if (reply.kind == chat::Reply::Kind::request) {
+        return;
+    }
+    while (choices_.size() <= slot) {
+        const std::string& index = reply.choices[choices_.size()].index;
+        choices_.emplace_back().label = index == "0" ? "" : R"(,"choice":)" + index;
+    }
+    Choice& choice = choices_[slot];
+    if (!delta.reasoning.empty()) {
+        write_text(reasoning_opening, choice.reasoning.join(delta.reasoning), choice);
+    }
+    for (const std::string_view text : {delta.answer, delta.refusal()}) {
+        if (!text.empty()) {
+            write_text(text_opening, choice.answer.join(text), choice);
+        }
+    }
+    choice.tool_calls.add(delta);
+}
+
+void EventsView::on_end(const chat::Reply& reply) {
+    const bool complete = reply.outcome < chat::Outcome::incomplete;
+    if (may_retry && !complete && !output_.holding()) {
+        output_.hold();
+    }
+    for (std::size_t slot = 0; slot < choices_.size(); ++slot) {
+        finish_choice(choices_[slot], complete || !reply.choices[slot].finish.empty());
+    }
+    if (usage_.known()) {
+        write_event("token_usage", usage_.json());
+    }
+    if (reply.error) {
+        write_event("error",
+                    fmt::format(R"({{"message":{},"code":{}}})", json::quoted(reply.error->message),
+                                reply.error->code_json()));
+    }
+    if (!reply.choices.empty()) {
+        finish_reason_ = reply.choices.front().finish;
+    }
+    choices_.clear();
+    usage_.clear();
+}
+
+void EventsView::write_text(std::string_view opening, std::string_view text, const Choice& choice) {
+    if (!text.empty()) {
+        output_.write(opening, text, "\"", choice.label, "}\n\n");
+    }
+}
+
+void EventsView::write_event(std::string_view name, std::string_view data) {
+    output_.write("event: ", name, "\ndata: ", data, "\n\n");
+}
+
+void EventsView::finish_choice(Choice& choice, bool complete) {
+    write_text(reasoning_opening, choice.reasoning.rest(), choice);
+    write_text(text_opening, choice.answer.rest(), choice);
+    for (const Merged& call : choice.tool_calls.take()) {
+        std::string data = call.json();
+        write_event(
+            "tool_call",
+            data.insert(data.size() - 1, choice.label + (complete ? "" : R"(,"incomplete":true)")));
+    }
+}
+
+} // namespace ra::view

@@ -1,0 +1,133 @@
+#include "view/json_view.hpp"
+
+#include "json/walk.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace ra::view {
+namespace {
+
+using json::Value;
+using Kind = chat::Reply::Kind;
+
+chat::Settings for_assembled(chat::Settings settings) {
+    settings.read_only = false;
+    settings.max_size = json::max_text_size;
+    return settings;
+}
+
+} // namespace
+
+JsonView::JsonView(const chat::Settings& settings, Output& output)
+    : settings_(for_assembled(settings)), filter_(settings_, {.memo = false}), output_(output) {}
+
+void JsonView::on_body(const chat::Body& body, const chat::Reply& reply) {
+    if (reply.kind == Kind::request ||
+        (reply.kind == Kind::body && body.outline().has_choices_array)) {
+        whole_ = json::minified(body.object().raw());
+        return;
+    }
+    usage_.note(body);
+    if (reply.kind == Kind::native_stream) {
+        members_.set("model", body[chat::BodyKey::model]);
+    }
+    if (!body.outline().has_choices_array) {
+        return;
+    }
+    for (const Value member : body.object()) {
+        const std::string_view key = member.key();
+        if (key != "choices" && key != "usage" && key != "error" && key != "obfuscation" &&
+            key != json::name_of(chat::BodyKey::flush)) {
+            members_.set(key, member);
+        }
+    }
+}
+
+void JsonView::on_choice(Value choice, std::size_t slot) {
+    for (const Value member : whole_.empty() ? choice : Value()) {
+        if (member.is_empty()) {
+            continue;
+        }
+        const std::string_view key = member.key();
+        if (key == "index" || key == "delta" || key == "message" || key == "finish_reason" ||
+            key == "text") {
+            continue;
+        }
+        Merged& members = choice_at(slot).members;
+        if (key == "logprobs" && member.is_object()) {
+            for (const Value list : member) {
+                members.child(key).add(list);
+            }
+        } else {
+            key == "token_ids" ? members.add(key, member) : members.set(key, member);
+        }
+    }
+}
+
+void JsonView::on_delta(const chat::Delta& delta, const chat::Reply& /*reply*/, std::size_t slot) {
+    if (!whole_.empty()) {
+        return;
+    }
+    MergedMessage& message = choice_at(slot).message;
+    if (delta.whole) {
+        message = {};
+    }
+    message.add(delta);
+}
+
+void JsonView::on_end(const chat::Reply& reply) {
+    if (reply.kind == Kind::none) {
+        return;
+    }
+    std::string line = whole_.empty() ? assemble(reply) : std::exchange(whole_, {});
+    line += '\n';
+    if (!settings_.change_anything()) {
+        output_.write(line);
+        return;
+    }
+    filter_.start();
+    filter_.take(line);
+    filter_.give(&output_);
+}
+
+JsonView::Choice& JsonView::choice_at(std::size_t slot) {
+    if (slot >= choices_.size()) {
+        choices_.resize(slot + 1);
+    }
+    return choices_[slot];
+}
+
+std::string JsonView::assemble(const chat::Reply& reply) {
+    std::vector<std::size_t> slots(reply.choices.size());
+    std::iota(slots.begin(), slots.end(), 0);
+    std::ranges::sort(slots, {}, [&](std::size_t slot) {
+        const std::string_view index = reply.choices[slot].index;
+        return std::pair(index.size(), index);
+    });
+    std::string list;
+    for (const std::size_t slot : slots) {
+        const chat::Choice& state = reply.choices[slot];
+        Choice& choice = choice_at(slot);
+        const std::string rest = choice.members.json();
+        add_element(list, R"({"index":)" + state.index + R"(,"message":)");
+        list.append(choice.message.take_json())
+            .append(R"(,"finish_reason":)")
+            .append(state.finish.empty() ? "null" : '"' + state.finish + '"')
+            .append(rest == "{}" ? "" : ",")
+            .append(rest, 1);
+    }
+    members_.put_json("object", R"("chat.completion")");
+    members_.put_json("choices", "[" + list + "]");
+    if (usage_.known()) {
+        members_.put_json("usage", usage_.json());
+    }
+    if (reply.error) {
+        members_.put_json("error", reply.error->json);
+    }
+    choices_.clear();
+    usage_.clear();
+    return std::exchange(members_, {}).json();
+}
+
+} // namespace ra::view

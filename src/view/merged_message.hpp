@@ -1,0 +1,46 @@
+#pragma once
+
+#include "chat/delta.hpp"
+#include "view/merged.hpp"
+#include "view/tool_calls.hpp"
+
+#include <array>
+#include <string>
+#include <vector>
+
+namespace ra::view {
+
+// The message that a choice's deltas add up to, still in the upstream's own dialect.
+class MergedMessage {
+public:
+    MergedMessage();
+
+    void add(const chat::Delta& delta);
+    std::string take_json();
+
+private:
+    struct Spelling {
+        std::string text;
+        bool seen = false;
+        bool had_text = false;
+    };
+    struct Part {
+        enum class Kind : std::uint8_t { text, thinking, other } kind;
+        std::string text; // escaped, or all of an `other` part
+    };
+
+    void add_member(std::string_view key, json::Value member);
+    void add_content(json::Value content);
+    void add_part(Part::Kind kind, std::string_view text);
+    void add_detail(json::Value entry);
+    void put_content();
+
+    Merged members_;
+    std::array<Spelling, 2> spellings_;
+    std::vector<Part> parts_;
+    std::vector<Merged> details_;
+    std::string detail_index_; // of the last entry
+    ToolCalls tool_calls_;
+};
+
+} // namespace ra::view

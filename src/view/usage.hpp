@@ -1,0 +1,32 @@
+#pragma once
+
+#include "chat/outline.hpp"
+#include "json/walk.hpp"
+
+#include <string>
+
+namespace ra::view {
+
+// A response's token counts: the last that it gave.
+class Usage {
+public:
+    void note(const chat::Body& body) {
+        if (body.last(chat::BodyKey::usage).has_children() ||
+            body.last(chat::BodyKey::done).is_true()) {
+            read(body);
+        }
+    }
+    void clear() { json_.clear(); }
+
+    bool known() const { return !json_.empty(); }
+    std::string json() const;
+    // As "12 in, 34 out (20 reasoning)".
+    std::string describe(json::Walker& walker) const;
+
+private:
+    void read(const chat::Body& body);
+
+    std::string json_;
+};
+
+} // namespace ra::view
