@@ -9,7 +9,6 @@ option(BUILD_TESTING "Build the tests" ON)
 option(RA_WERROR "Treat warnings as errors" OFF)
 option(RA_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(RA_FUZZ "Build the libFuzzer targets (needs clang)" OFF)
-option(RA_STATIC "Compile the libraries in and link statically" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -24,8 +23,8 @@ include(scripts/cmake/dependencies.cmake)
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wsign-conversion
                     $<$<BOOL:${RA_WERROR}>:-Werror>)
 if(RA_SANITIZE OR RA_FUZZ)
-  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS
-                      $<$<BOOL:${RA_FUZZ}>:-fsanitize=fuzzer-no-link>)
+  add_compile_options(-O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all
+                      -D_GLIBCXX_ASSERTIONS $<$<BOOL:${RA_FUZZ}>:-fsanitize=fuzzer-no-link>)
   add_link_options(-fsanitize=address,undefined)
 elseif(CMAKE_BUILD_TYPE STREQUAL Release)
   # One event passes through every layer, so calls across files are worth inlining.
@@ -37,7 +36,15 @@ file(GLOB sources CONFIGURE_DEPENDS src/*/*.cpp)
 add_library(core OBJECT ${sources})
 target_include_directories(core PUBLIC src)
 target_compile_definitions(core PRIVATE RA_VERSION="${PROJECT_VERSION}")
-target_link_libraries(core PUBLIC fmt::fmt PRIVATE CLI11::CLI11 simdjson::simdjson yaml ZLIB::ZLIB)
+target_link_libraries(core PUBLIC fmt::fmt Threads::Threads
+                      PRIVATE CLI11::CLI11 simdjson::simdjson yaml::yaml ZLIB::ZLIB)
 
 add_executable(reasoning-alias src/main.cpp)
-target_link_libraries(reasoning-alias PRIVATE core $<$<BOOL:${RA_STATIC}>:-static>)
+target_link_libraries(reasoning-alias PRIVATE core)
+
+include(scripts/cmake/install.cmake)
+
+if(BUILD_TESTING)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

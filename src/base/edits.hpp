@@ -9,7 +9,7 @@
 
 namespace ra {
 
-// Changes to a text, kept in order of position. They may touch but never overlap.
+// Changes to a text, read in order of position. They may touch but never overlap.
 class Edits {
 public:
     struct Edit {
@@ -46,7 +46,12 @@ public:
         }
     }
 
-    const Edit* begin() const { return edits_.begin(); }
+    const Edit* begin() const {
+        if (!std::exchange(sorted_, true)) {
+            std::stable_sort(edits_.begin(), edits_.end(), goes_before);
+        }
+        return edits_.begin();
+    }
     const Edit* end() const { return edits_.end(); }
     bool empty() const { return edits_.empty(); }
     std::size_t size() const { return edits_.size(); }
@@ -63,7 +68,7 @@ public:
     // The splice: hands `write` the edited text, piece by piece.
     template <class Write> void apply(std::string_view text, Write write) const {
         const char* kept = text.data();
-        for (const Edit& edit : edits_) {
+        for (const Edit& edit : *this) {
             write(between(kept, text.data() + edit.offset));
             write(text_of(edit));
             kept = text.data() + edit.offset + edit.length;
@@ -80,20 +85,27 @@ public:
 private:
     [[gnu::always_inline]] void add(const Edit& edit) {
         Edit* slot = edits_.room(1);
-        for (; slot != edits_.begin() && goes_before(edit, slot[-1]); --slot) {
+        const Edit* const furthest = slot - std::min(edits_.size(), few);
+        for (; slot != furthest && goes_before(edit, slot[-1]); --slot) {
             *slot = slot[-1];
         }
+        sorted_ = sorted_ && (slot != furthest || slot == edits_.begin());
         *slot = edit;
         edits_.resize(edits_.size() + 1);
     }
 
     // At one offset, insertions keep the order in which they came, ahead of a replacement.
     static bool goes_before(const Edit& edit, const Edit& other) {
-        return edit.offset < other.offset + other.length;
+        return edit.offset < other.offset ||
+               (edit.offset == other.offset && edit.length < other.length);
     }
 
+    // An edit is seldom more than this many places late. Those that are wait for one sort.
+    static constexpr std::size_t few = 8;
+
     const char* base_ = nullptr;
-    Array<Edit> edits_;
+    mutable Array<Edit> edits_;
+    mutable bool sorted_ = true;
     Buffer texts_;
 };
 

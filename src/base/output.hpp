@@ -35,7 +35,7 @@ public:
     }
 
     [[gnu::always_inline]] void write(std::string_view bytes) {
-        if (bytes.size() >= large || buffer_.size() >= full) [[unlikely]] {
+        if (bytes.size() >= large || (buffer_.size() >= full && !holding_)) [[unlikely]] {
             write_through(bytes);
         } else {
             buffer_.append(bytes);
@@ -62,6 +62,11 @@ public:
         buffer_.clear();
         holding_ = false;
     }
+    // Gives what is held, and goes on in the room of the buffer that it gets.
+    void exchange(Buffer& other) {
+        std::swap(buffer_, other);
+        buffer_.clear();
+    }
     bool holding() const { return holding_; }
     std::size_t pending() const { return buffer_.size(); }
 
@@ -73,7 +78,7 @@ public:
 
 private:
     static constexpr std::size_t large = std::size_t{32} << 10; // cheaper to write than to copy
-    static constexpr std::size_t full = std::size_t{256} << 10;
+    static constexpr std::size_t full = std::size_t{192} << 10;
 
     [[gnu::noinline]] void write_through(std::string_view bytes) {
         flush();

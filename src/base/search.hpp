@@ -37,16 +37,26 @@ template <class Lanes> unsigned lane_bits(Lanes lanes) {
 #endif
 }
 
+// One bit for each of the next 64 bytes for which a comparison of blocks holds.
+template <class Test>
+[[gnu::always_inline]] inline std::uint64_t find_in_64(const char* at, Test test) {
+    const auto bits = [&](int offset) {
+        return std::uint64_t{lane_bits(test(load_block(at + offset)))} << offset;
+    };
+    return bits(0) | bits(16) | bits(32) | bits(48);
+}
+
 // The first LF or CR, or `end`.
 inline const char* find_line_end(const char* at, const char* end) {
+    const auto is_low = [](Block bytes) { return bytes <= '\r'; };
+    const auto least = [](Block left, Block right) { return left < right ? left : right; };
     while (at < end) {
-        const auto low = [at](int block) { return load_block(at + 16 * block) <= '\r'; };
-        if (lane_bits(low(0) | low(1) | low(2) | low(3)) == 0) {
+        if (lane_bits(is_low(least(least(load_block(at), load_block(at + 16)),
+                                   least(load_block(at + 32), load_block(at + 48))))) == 0) {
             at += 64;
             continue;
         }
-        at += std::countr_zero(lane_bits(low(0)) | lane_bits(low(1)) << 16 |
-                               std::uint64_t{lane_bits(low(2)) | lane_bits(low(3)) << 16} << 32);
+        at += std::countr_zero(find_in_64(at, is_low));
         if (*at == '\n' || *at == '\r') {
             break;
         }
@@ -57,12 +67,15 @@ inline const char* find_line_end(const char* at, const char* end) {
 
 // How many of the first `limit` bytes two texts share.
 inline std::size_t common_prefix(const char* left, const char* right, std::size_t limit) {
-    for (std::size_t at = 0; at < limit; at += 32) {
-        const unsigned same = lane_bits(load_block(left + at) == load_block(right + at)) |
-                              lane_bits(load_block(left + at + 16) == load_block(right + at + 16))
-                                  << 16;
-        if (same != ~0U) {
-            return std::min(limit, at + static_cast<std::size_t>(std::countr_one(same)));
+    for (std::size_t at = 0; at < limit; at += 64) {
+        const auto same = [&](std::size_t offset) {
+            return load_block(left + at + offset) == load_block(right + at + offset);
+        };
+        if (lane_bits(same(0) & same(16) & same(32) & same(48)) != 0xFFFF) {
+            const std::uint64_t bits =
+                lane_bits(same(0)) | lane_bits(same(16)) << 16 |
+                std::uint64_t{lane_bits(same(32)) | lane_bits(same(48)) << 16} << 32;
+            return std::min(limit, at + static_cast<std::size_t>(std::countr_one(bits)));
         }
     }
     return limit;

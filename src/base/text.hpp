@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -28,6 +29,14 @@ constexpr std::string_view between(const char* begin, const char* end) {
 constexpr const char* end_of(std::string_view text) { return text.data() + text.size(); }
 constexpr std::string_view start_point(std::string_view text) { return {text.data(), 0}; }
 constexpr std::string_view end_point(std::string_view text) { return {end_of(text), 0}; }
+// As starts_with and ==, but sure to become a few instructions if `word` is a constant.
+[[gnu::always_inline]] inline bool has_prefix(std::string_view text, std::string_view word) {
+    return text.size() >= word.size() &&
+           (word.empty() || std::memcmp(text.data(), word.data(), word.size()) == 0);
+}
+[[gnu::always_inline]] inline bool is_word(std::string_view text, std::string_view word) {
+    return text.size() == word.size() && has_prefix(text, word);
+}
 constexpr bool contains(std::string_view text, std::string_view part) {
     return text.find(part) != std::string_view::npos;
 }

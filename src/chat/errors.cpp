@@ -23,7 +23,7 @@ std::string as_text(Value value) {
 
 } // namespace
 
-UpstreamError UpstreamError::from_value(Value error) {
+[[gnu::noinline]] UpstreamError UpstreamError::from_value(Value error) {
     if (!error.is_object()) {
         return from_text(error.has_key("finish_reason") ? "finish_reason is \"error\""
                                                         : as_text(error));

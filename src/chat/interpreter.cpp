@@ -27,7 +27,7 @@ void Interpreter::read(Delta& delta, Reading& reading, const Extraction& extract
     }
 }
 
-std::string_view Interpreter::field_text(const Message& message, Source source) {
+[[gnu::noinline]] std::string_view Interpreter::field_text(const Message& message, Source source) {
     const Value field = message[key_of(source)];
     if (source != Source::reasoning_details) {
         return field.string();
@@ -59,7 +59,8 @@ std::string_view Interpreter::field_text(const Message& message, Source source) 
                       draw(Source::reasoning_details));
 }
 
-void Interpreter::read_content(Delta& delta, Reading& reading, const Extraction& extraction) {
+[[gnu::noinline]] void Interpreter::read_content(Delta& delta, Reading& reading,
+                                                 const Extraction& extraction) {
     const bool starts_open = extraction.starts_open && reading.drawn == Source::none;
     reasoning_.clear();
     answer_.clear();
@@ -119,7 +120,7 @@ void Interpreter::read_parts(Delta& delta, Reading& reading, const Extraction& e
     delta.keeps_thinking_part = has_thinking && !extraction.parts;
     delta.part_changes = &part_changes_;
     const bool lifted = !removed.empty() || (delta.whole && reading.tags.saw_block());
-    if (only_plain_text && (lifted || (extraction.flattens && content.has_children()))) {
+    if (only_plain_text && (lifted || extraction.flattens)) {
         delta.content = Delta::Content::answer;
     } else if (extraction.parts || !extraction.tags.empty()) {
         delta.content = Delta::Content::changed_parts;
@@ -159,7 +160,7 @@ void Interpreter::take_from_content(Delta& delta, Reading& reading, Source sourc
     }
 }
 
-bool says_anything(const Message& message) {
+[[gnu::noinline]] bool says_anything(const Message& message) {
     using enum MessageKey;
     return std::ranges::any_of(std::array{content, reasoning, reasoning_content, reasoning_text,
                                           thinking, reasoning_details, refusal, tool_calls,

@@ -2,7 +2,7 @@
 
 namespace ra::chat {
 
-void Outline::read(json::Value body) {
+[[gnu::flatten]] void Outline::read(json::Value body) {
     const auto place_of = [&](json::Value value) {
         return static_cast<std::uint32_t>(value.node() - body.node());
     };

@@ -90,8 +90,24 @@ struct Outline {
 // A JSON object that may be chat traffic, seen through its outline.
 class Body : public json::Fields<BodyKey> {
 public:
-    Body(json::Value object, const Outline& outline)
-        : Fields(object, outline.fields), outline_(&outline) {}
+    Body(json::Value object, const Outline& outline, std::uint64_t envelope = 0)
+        : Fields(object, outline.fields), outline_(&outline), envelope_(envelope) {}
+
+    // The envelope is all that the pipeline reads outside messages. Bodies with the same outline
+    // and the same number here, other than 0, have the same one.
+    std::uint64_t envelope() const { return envelope_; }
+    template <class Visit> void each_of_envelope(Visit visit) const {
+        for (const BodyKey key : {BodyKey::id, BodyKey::object, BodyKey::model, BodyKey::error,
+                                  BodyKey::done, BodyKey::flush}) {
+            each(key, visit);
+        }
+        for (const Outline::Choice& place : outline_->choices) {
+            for (const ChoiceKey key :
+                 {ChoiceKey::index, ChoiceKey::finish_reason, ChoiceKey::error}) {
+                choice(place).each(key, visit);
+            }
+        }
+    }
 
     const Outline& outline() const { return *outline_; }
     json::Fields<ChoiceKey> choice(const Outline::Choice& choice) const {
@@ -106,6 +122,7 @@ public:
 
 private:
     const Outline* outline_;
+    std::uint64_t envelope_;
 };
 
 } // namespace ra::chat

@@ -29,18 +29,25 @@ std::string_view beyond(std::string_view text, std::string& told) {
 Pipeline::Pipeline(const Settings& settings, Listener* listener)
     : settings_(settings), listener_(listener), planner_(settings) {}
 
-void Pipeline::restart() {
+void Pipeline::restart(bool after_replies) {
     reply_.reset();
+    routine_ = {};
     verdict_ = {};
     progress_ = {};
-    replies_ = 0;
+    after_replies_ = after_replies;
     has_added_chunk_ = false;
     line = 1;
     http_status = 0;
 }
 
-bool Pipeline::take(const Body& body, Carrier carrier, Edits& edits) {
-    ++progress_.events;
+void Pipeline::skip(const Pipeline& other) {
+    progress_.has_response = progress_.has_response || other.progress_.has_response;
+    progress_.finish = other.progress_.finish ? other.progress_.finish : progress_.finish;
+}
+
+[[gnu::noinline, gnu::flatten]] bool Pipeline::take_new(const Body& body, Carrier carrier,
+                                                        Edits& edits) {
+    routine_.outline = nullptr;
     const bool request = body.outline().has_history;
     if (request) {
         take_request(body, edits);
@@ -50,10 +57,39 @@ bool Pipeline::take(const Body& body, Carrier carrier, Edits& edits) {
     if (response || error) {
         take_response(body, carrier, error, edits);
     }
+    if (response && carrier != Carrier::alone && is_routine(body)) {
+        routine_.outline = &body.outline();
+        routine_.envelope = body.envelope();
+    }
     return request || response;
 }
 
-void Pipeline::take_request(const Body& body, Edits& edits) {
+[[gnu::flatten]] void Pipeline::take_routine(const Body& body, Edits& edits) {
+    const Outline& outline = body.outline();
+    ++reply_.events;
+    if (listener_ != nullptr) {
+        listener_->on_body(body, reply_);
+        if (outline.has_delta) {
+            listener_->on_choice(body.choice(outline.choices.front()).object(), routine_.slot);
+        }
+    }
+    take_piece(body.message(outline.has_delta ? outline.choices.front().delta : outline.native),
+               routine_.slot, false, edits);
+}
+
+bool Pipeline::is_routine(const Body& body) const {
+    const Outline& outline = body.outline();
+    const bool one_delta =
+        reply_.kind == Kind::stream
+            ? outline.choices.size() == 1 && outline.has_delta && !outline.has_message
+            : reply_.kind == Kind::native_stream && body.is_native();
+    const std::string_view model = body[BodyKey::model].string();
+    return one_delta && body.envelope() != 0 && !outline.has_history &&
+           !body.last(BodyKey::flush) && !reply_.error &&
+           reply_.choices[routine_.slot].finish.empty() && (model.empty() || model == reply_.model);
+}
+
+[[gnu::noinline, gnu::flatten]] void Pipeline::take_request(const Body& body, Edits& edits) {
     end_stream(false);
     reply_.kind = Kind::request;
     identify(body, settings_.request);
@@ -106,7 +142,7 @@ void Pipeline::take_response(const Body& body, Carrier carrier, Value error, Edi
     }
     const bool done = native && body.last(BodyKey::done).is_true();
     if (native) {
-        const std::size_t slot = reply_.slot_of("0", 0);
+        const std::size_t slot = routine_.slot = reply_.slot_of("0", 0);
         if (done) {
             const std::string_view reason = body.object()["done_reason"].string();
             finish_choice(body, slot, reason.empty() ? "stop" : reason);
@@ -129,7 +165,7 @@ void Pipeline::take_choice(const Body& body, const Outline::Choice& place, std::
     if (place.delta.place == 0 && place.message.place == 0 && finish.empty()) {
         return;
     }
-    const std::size_t slot = slot_of(choice, position);
+    const std::size_t slot = routine_.slot = slot_of(choice, position);
     if (!finish.empty()) {
         finish_choice(body, slot, finish);
     }
@@ -154,11 +190,20 @@ void Pipeline::take_piece(const Message& message, std::size_t slot, bool last, E
         last = true;
     }
     Delta delta{.message = message, .last = last};
+    const bool was_pending = choice.pending();
     rewrite(delta, choice.reading, choice.writing, extraction_, edits);
+    if (choice.pending() != was_pending) [[unlikely]] {
+        if (was_pending) {
+            reply_.pending.erase(slot);
+        } else {
+            reply_.pending.insert(slot);
+        }
+    }
     watch(delta, slot);
 }
 
-void Pipeline::take_whole(const Message& message, std::size_t slot, Edits& edits) {
+[[gnu::noinline, gnu::flatten]] void Pipeline::take_whole(const Message& message, std::size_t slot,
+                                                          Edits& edits) {
     Choice& choice = reply_.choices[slot];
     Delta delta{.message = message, .whole = true, .last = true};
     Reading reading;
@@ -178,15 +223,34 @@ void Pipeline::take_whole(const Message& message, std::size_t slot, Edits& edits
 
 void Pipeline::rewrite(Delta& delta, Reading& reading, Writing& writing,
                        const Extraction& extraction, Edits& edits) {
-    interpreter_.read(delta, reading, extraction);
-    if (settings_.read_only) {
-        if (settings_.shows_text && rule_.mode == Mode::strip) {
-            delta.reasoning = {};
-        }
-    } else if (!planner_.plan(delta, rule_, writing, edits)) [[unlikely]] {
-        report(Outcome::malformed,
-               "the field that should get the reasoning holds something other than text");
+    const bool has_place = settings_.shows_text || Planner::has_place(delta.message, rule_.mode);
+    if (!has_place && leaves_alone(delta, reading, extraction)) [[unlikely]] {
+        return;
     }
+    const Source drawn = reading.drawn;
+    interpreter_.read(delta, reading, extraction);
+    if (!has_place) [[unlikely]] {
+        reading.drawn = drawn; // text that is not passed on makes no later source a repeat
+    }
+    if (!settings_.read_only) {
+        planner_.plan(delta, rule_, writing, edits);
+    } else if (settings_.shows_text && rule_.mode == Mode::strip) {
+        delta.reasoning = {};
+    }
+}
+
+// Reads a message on trial, so that the stream's state stays as it is if the message does.
+[[gnu::noinline]] bool Pipeline::leaves_alone(const Delta& delta, const Reading& reading,
+                                              const Extraction& extraction) {
+    Delta trial = delta;
+    Reading trial_reading = reading;
+    interpreter_.read(trial, trial_reading, extraction);
+    if (!Planner::needs_place(trial, rule_.mode)) {
+        return false;
+    }
+    report(Outcome::malformed,
+           "the field that should get the reasoning holds something other than text");
+    return true;
 }
 
 void Pipeline::watch(const Delta& delta, std::size_t slot) {
@@ -208,7 +272,7 @@ bool Pipeline::is_response(const Body& body, Carrier carrier) const {
     // Usage, a filter's report or a bare finish. After the end mark, it starts no new stream.
     return outline.has_choices_array &&
            (reply_.kind == Kind::stream ||
-            (outline.choices.empty() && replies_ == 0 &&
+            (outline.choices.empty() && !after_replies_ &&
              (carrier == Carrier::event ||
               body[BodyKey::object].string().starts_with("chat.completion"))));
 }
@@ -234,7 +298,12 @@ bool Pipeline::starts_new_reply(const Body& body, Carrier carrier, bool is_error
     if (reply_.kind == Kind::native_stream || (!outline.has_delta && carrier != Carrier::event)) {
         return true;
     }
-    return over && (has_text(body) || (!id.empty() && body[BodyKey::usage].is_empty()));
+    if (!id.empty()) {
+        return over && (has_text(body) || body[BodyKey::usage].is_empty());
+    }
+    // Another choice may begin only after the first has finished.
+    const Value index = body.choice(outline.choices.front())[ChoiceKey::index];
+    return over && has_text(body) && (reply_.error || !index || reply_.has_choice(index.raw()));
 }
 
 // Notes which reply this is and, by its model, which rule serves it.
@@ -250,14 +319,14 @@ void Pipeline::identify(const Body& body, const Rules& rules) {
     }
     const std::string_view model = body[BodyKey::model].string();
     const bool new_model = !model.empty() && model != reply_.model;
-    // A rule that has opened a block has to close it.
-    if (first || (new_model && std::ranges::none_of(reply_.choices, &Choice::pending))) {
+    // A rule that holds text back or has opened a block has to see it through.
+    if (first || (new_model && reply_.pending.empty())) {
         reply_.model = model;
         choose_rule(rules);
     }
 }
 
-void Pipeline::choose_rule(const Rules& rules) {
+[[gnu::noinline]] void Pipeline::choose_rule(const Rules& rules) {
     rule_ = rules.for_model(reply_.model);
     extraction_ = {};
     const bool response = reply_.kind != Kind::request;
@@ -294,7 +363,7 @@ void Pipeline::finish_choice(const Body& body, std::size_t slot, std::string_vie
 void Pipeline::settle_bare_finishes(const Body& body) {
     std::vector<std::size_t> slots;
     const auto& choices = body.outline().choices;
-    for (std::size_t position = 0; position < choices.size() && !reply_.choices.empty();
+    for (std::size_t position = 0; position < choices.size() && !reply_.pending.empty();
          ++position) {
         const json::Fields<ChoiceKey> choice = body.choice(choices[position]);
         if (choices[position].delta.place == 0 &&
@@ -309,17 +378,11 @@ void Pipeline::settle_bare_finishes(const Body& body) {
 }
 
 void Pipeline::settle_all() {
-    std::vector<std::size_t> slots;
-    for (std::size_t slot = 0; slot < reply_.choices.size(); ++slot) {
-        if (reply_.choices[slot].pending()) {
-            slots.push_back(slot);
-        }
-    }
-    add_chunk(slots);
+    add_chunk(std::vector<std::size_t>(reply_.pending.begin(), reply_.pending.end()));
 }
 
 // Makes a chunk of empty last deltas, which the usual way through fills with what they are owed.
-void Pipeline::add_chunk(std::span<const std::size_t> slots) {
+[[gnu::noinline]] void Pipeline::add_chunk(std::span<const std::size_t> slots) {
     if (slots.empty()) {
         return;
     }
@@ -340,7 +403,7 @@ void Pipeline::add_chunk(std::span<const std::size_t> slots) {
     has_added_chunk_ = true;
 }
 
-void Pipeline::end_stream(bool marked) {
+[[gnu::noinline]] void Pipeline::end_stream(bool marked) {
     progress_.events += marked ? 1 : 0;
     if (reply_.kind == Kind::none) {
         return;
@@ -357,7 +420,7 @@ void Pipeline::end_stream(bool marked) {
 
 void Pipeline::end_input() {
     end_stream(false);
-    if (replies_ == 0) {
+    if (!after_replies_) {
         end_fault();
     }
 }
@@ -368,15 +431,19 @@ void Pipeline::end_fault() {
     }
 }
 
-void Pipeline::end_reply() {
+[[gnu::noinline]] void Pipeline::end_reply() {
     if (listener_ != nullptr) {
         listener_->on_end(reply_);
     }
-    ++replies_;
+    after_replies_ = true;
+    if (!reply_.choices.empty()) {
+        progress_.finish = reply_.choices.front().finish;
+    }
     reply_.reset();
+    routine_ = {};
 }
 
-void Pipeline::report(Outcome outcome, std::string_view message) {
+[[gnu::noinline]] void Pipeline::report(Outcome outcome, std::string_view message) {
     progress_.began_with_fault = progress_.began_with_fault || progress_.events == 0;
     verdict_.add(outcome, line, message);
     if (outcome > reply_.outcome) {
@@ -385,11 +452,12 @@ void Pipeline::report(Outcome outcome, std::string_view message) {
     }
 }
 
-void Pipeline::report(UpstreamError error) {
+[[gnu::noinline]] void Pipeline::report(UpstreamError error) {
     if (reply_.error && error.message.empty()) {
         return; // only the name of an event whose data has told the error
     }
     settle_all();
+    routine_ = {};
     error.http_status = http_status;
     ++progress_.errors;
     progress_.has_response = true;

@@ -27,6 +27,7 @@ struct Progress {
     bool answered = false;
     bool asks_for_stream = false;
     bool request_at_fault = false;
+    std::optional<std::string> finish; // of the first choice of the last response, escaped
 };
 
 // The chat layer's one way through: each body is interpreted, planned and watched in turn.
@@ -34,11 +35,26 @@ class Pipeline {
 public:
     explicit Pipeline(const Settings& settings, Listener* listener = nullptr);
 
-    // Forgets the last input, and keeps its memory for the next.
-    void restart();
+    // Forgets the last input, and keeps its memory for the next, which may come after other
+    // replies.
+    void restart(bool after_replies = false);
+
+    bool at_rest() const {
+        return after_replies_ && reply_.kind == Reply::Kind::none &&
+               reply_.outcome == Outcome::ok && reply_.keep_alives == 0;
+    }
+    // Counts the replies that another pipeline has taken in its place.
+    void skip(const Pipeline& other);
 
     // Adds a body's edits. False if it is not chat traffic.
-    bool take(const Body& body, Carrier carrier, Edits& edits);
+    bool take(const Body& body, Carrier carrier, Edits& edits) {
+        ++progress_.events;
+        if (&body.outline() != routine_.outline || body.envelope() != routine_.envelope) {
+            return take_new(body, carrier, edits);
+        }
+        take_routine(body, edits);
+        return true;
+    }
 
     // The end mark `[DONE]`, or else the end of what can hold the stream's chunks.
     void end_stream(bool marked);
@@ -64,6 +80,18 @@ public:
     unsigned http_status = 0; // of the message being read, if it is an error
 
 private:
+    // The last chunk, if it was one delta of an open stream and nothing else. Whatever was found
+    // out about it then also holds for a chunk with the same envelope, which goes straight to its
+    // delta.
+    struct Routine {
+        const Outline* outline = nullptr;
+        std::uint64_t envelope = 0;
+        std::size_t slot = 0;
+    };
+
+    bool take_new(const Body& body, Carrier carrier, Edits& edits);
+    void take_routine(const Body& body, Edits& edits);
+    bool is_routine(const Body& body) const;
     void take_request(const Body& body, Edits& edits);
     void take_response(const Body& body, Carrier carrier, json::Value error, Edits& edits);
     void take_choice(const Body& body, const Outline::Choice& place, std::size_t position,
@@ -72,6 +100,7 @@ private:
     void take_whole(const Message& message, std::size_t slot, Edits& edits);
     void rewrite(Delta& delta, Reading& reading, Writing& writing, const Extraction& extraction,
                  Edits& edits);
+    bool leaves_alone(const Delta& delta, const Reading& reading, const Extraction& extraction);
     void watch(const Delta& delta, std::size_t slot);
 
     bool is_response(const Body& body, Carrier carrier) const;
@@ -90,11 +119,12 @@ private:
     Interpreter interpreter_;
     Planner planner_;
     Reply reply_;
+    Routine routine_;
     Rule rule_;
     Extraction extraction_;
     Verdict verdict_;
     Progress progress_;
-    std::uint64_t replies_ = 0;
+    bool after_replies_ = false;
     std::string added_chunk_;
     bool has_added_chunk_ = false;
     std::unique_ptr<Scanner> added_chunk_scanner_; // made when first needed

@@ -8,7 +8,6 @@ namespace {
 using json::Value;
 using Content = Delta::Content;
 
-// A number, boolean, array or object is no text, and is never overwritten.
 bool can_hold_text(Value field) { return !field || field.is_string() || field.is_null(); }
 
 bool is_lifted(const Delta& delta) {
@@ -31,25 +30,45 @@ bool wants_fill(const Delta& delta, Fill fill) {
 
 } // namespace
 
-bool Planner::plan(const Delta& delta, const Rule& rule, Writing& writing, Edits& edits) {
+bool Planner::has_place(const Message& message, Mode mode) {
+    const auto takes = [&](MessageKey key) { return can_hold_text(message[key]); };
+    switch (mode) {
+    case Mode::duplicate:
+        return takes(MessageKey::reasoning) || takes(MessageKey::reasoning_content);
+    case Mode::reasoning:
+        return takes(MessageKey::reasoning);
+    case Mode::reasoning_content:
+        return takes(MessageKey::reasoning_content);
+    case Mode::tags:
+    case Mode::parts:
+        return takes(MessageKey::content) || message[MessageKey::content].is_array();
+    default:
+        return true;
+    }
+}
+
+bool Planner::needs_place(const Delta& delta, Mode mode) {
+    return mode == Mode::tags || mode == Mode::parts ? !delta.reasoning.empty() : is_lifted(delta);
+}
+
+void Planner::plan(const Delta& delta, const Rule& rule, Writing& writing, Edits& edits) {
     edits_ = &edits;
     editor_.start(delta.message.object(), edits);
-    bool placed = true;
     switch (rule.mode) {
     case Mode::off:
         break;
     case Mode::duplicate:
-        placed = duplicate(delta);
+        duplicate(delta);
         break;
     case Mode::reasoning:
     case Mode::reasoning_content:
-        placed = rename(delta, rule);
+        rename(delta, rule);
         break;
     case Mode::tags:
-        placed = write_tags(delta, writing);
+        write_tags(delta, writing);
         break;
     case Mode::parts:
-        placed = write_parts(delta, writing);
+        write_parts(delta, writing);
         break;
     case Mode::strip:
         remove_everything(delta.message);
@@ -57,40 +76,30 @@ bool Planner::plan(const Delta& delta, const Rule& rule, Writing& writing, Edits
         break;
     }
     editor_.finish();
-    return placed;
 }
 
-bool Planner::duplicate(const Delta& delta) {
+void Planner::duplicate(const Delta& delta) {
     const std::string_view text = text_of(delta);
     if (!text.empty() || delta.mirrored) {
-        bool placed = false;
         const auto offer = [&](MessageKey key) {
             const Value field = delta.message[key];
-            placed = placed || can_hold_text(field);
             if (field.string().empty() ? can_hold_text(field) && !text.empty() : delta.mirrored) {
                 give(delta, key, origin_of(delta), text);
             }
         };
         offer(MessageKey::reasoning);
         offer(MessageKey::reasoning_content);
-        if (!placed && is_lifted(delta)) {
-            return false;
-        }
     }
     write_content(delta);
-    return true;
 }
 
-bool Planner::rename(const Delta& delta, const Rule& rule) {
+void Planner::rename(const Delta& delta, const Rule& rule) {
     const bool to_reasoning = rule.mode == Mode::reasoning;
     const MessageKey key = to_reasoning ? MessageKey::reasoning : MessageKey::reasoning_content;
     const MessageKey other_key =
         to_reasoning ? MessageKey::reasoning_content : MessageKey::reasoning;
     const Value named = delta.message[key];
     const Value other = delta.message[other_key];
-    if (!can_hold_text(named) && is_lifted(delta)) {
-        return false;
-    }
     std::string_view text = text_of(delta);
     Value anchor = origin_of(delta);
     bool has_value = true;
@@ -100,8 +109,9 @@ bool Planner::rename(const Delta& delta, const Rule& rule) {
         anchor = other;
         if (wants_fill(delta, rule.fill)) {
             text = settings_.fill_text;
-        } else if (!delta.whole && !delta.answer.empty()) {
-            // Some clients open a thinking block for each "".
+        } else if ((!delta.whole && !delta.answer.empty()) || !named.string().empty() ||
+                   !other.string().empty()) {
+            // A "" beside answer text, for which some clients open a thinking block, or a mirror.
             has_value = false;
             if (named.is_string()) {
                 editor_.remove(named);
@@ -123,13 +133,11 @@ bool Planner::rename(const Delta& delta, const Rule& rule) {
         editor_.add_string(anchor, json::name_of(key), text);
     }
     write_content(delta);
-    return true;
 }
 
-bool Planner::write_tags(const Delta& delta, Writing& writing) {
-    const Value content = delta.message[MessageKey::content];
-    if (!can_hold_text(content) && !content.is_array()) {
-        return delta.reasoning.empty();
+[[gnu::noinline]] void Planner::write_tags(const Delta& delta, Writing& writing) {
+    if (!has_place(delta.message, Mode::tags)) {
+        return;
     }
     const Tag& tag = settings_.tags.written();
     text_.clear();
@@ -143,24 +151,20 @@ bool Planner::write_tags(const Delta& delta, Writing& writing) {
     remove_text(delta.message, MessageKey::reasoning);
     remove_text(delta.message, MessageKey::reasoning_content);
     write_content(delta, text_.view());
-    return true;
 }
 
-bool Planner::write_parts(const Delta& delta, Writing& writing) {
+[[gnu::noinline]] void Planner::write_parts(const Delta& delta, Writing& writing) {
     const Value content = delta.message[MessageKey::content];
     const bool writes = !delta.reasoning.empty() && !content_tells_it(delta, writing);
-    if (writes && !can_hold_text(content) && !content.is_array()) {
-        return false;
-    }
     remove_everything(delta.message);
     if (!writes) {
         write_content(delta);
-        return true;
+        return;
     }
     if (content.is_array() && delta.content != Content::answer) {
         json::prepend_element(*edits_, content, thinking_part(delta.reasoning));
         write_content(delta);
-        return true;
+        return;
     }
     text_.clear();
     text_.append("[", thinking_part(delta.reasoning));
@@ -170,11 +174,10 @@ bool Planner::write_parts(const Delta& delta, Writing& writing) {
     text_.append("]");
     if (content) {
         edits_->replace(content.raw(), text_.view());
-        remove_text(delta.message, MessageKey::content, content);
+        remove_other_contents(delta.message, content);
     } else {
         editor_.add_json(origin_of(delta), "content", text_.view());
     }
-    return true;
 }
 
 // Whether the content has this reasoning by itself, so that writing it would tell it twice.
@@ -234,12 +237,19 @@ void Planner::write_content(const Delta& delta, std::string_view prefix) {
             editor_.add_string(origin_of(delta), "content", scratch_.view());
         }
     }
-    if (delta.message.repeats()) {
-        remove_text(delta.message, MessageKey::content, content);
-    }
+    remove_other_contents(delta.message, content);
 }
 
-void Planner::write_changed_parts(const Delta& delta, std::string_view prefix) {
+// Once the copy that counts has changed, another of a repeated `content` might count in its place.
+[[gnu::noinline]] void Planner::remove_other_contents(const Message& message, Value content) {
+    message.each(MessageKey::content, [&](Value copy) {
+        if (copy != content) {
+            editor_.remove(copy);
+        }
+    });
+}
+
+[[gnu::noinline]] void Planner::write_changed_parts(const Delta& delta, std::string_view prefix) {
     const PartChanges& changes = *delta.part_changes;
     const std::string_view homeless =
         changes.answer_has_no_part ? delta.answer : std::string_view();

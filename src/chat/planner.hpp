@@ -21,14 +21,19 @@ class Planner {
 public:
     explicit Planner(const Settings& settings) : settings_(settings) {}
 
-    // False if text has no place to go, in which case the message is left alone.
-    bool plan(const Delta& delta, const Rule& rule, Writing& writing, Edits& edits);
+    // Whether the field that a mode writes reasoning to can take it. If it holds a number, boolean,
+    // array or object, it is never overwritten.
+    static bool has_place(const Message& message, Mode mode);
+    // Whether a message that has no place would lose text, and so has to be left alone.
+    static bool needs_place(const Delta& delta, Mode mode);
+
+    void plan(const Delta& delta, const Rule& rule, Writing& writing, Edits& edits);
 
 private:
-    bool duplicate(const Delta& delta);
-    bool rename(const Delta& delta, const Rule& rule);
-    bool write_tags(const Delta& delta, Writing& writing);
-    bool write_parts(const Delta& delta, Writing& writing);
+    void duplicate(const Delta& delta);
+    void rename(const Delta& delta, const Rule& rule);
+    void write_tags(const Delta& delta, Writing& writing);
+    void write_parts(const Delta& delta, Writing& writing);
 
     bool content_tells_it(const Delta& delta, Writing& writing);
     bool opens_with_tag(TagReader& probe, std::string_view answer);
@@ -36,6 +41,7 @@ private:
     void write_content(const Delta& delta, std::string_view prefix = {});
     void write_changed_parts(const Delta& delta, std::string_view prefix);
     void remove_text(const Message& message, MessageKey key, json::Value except = {});
+    void remove_other_contents(const Message& message, json::Value content);
     void remove_all(const Message& message, MessageKey key);
     void remove_other_dialects(const Message& message);
     void remove_everything(const Message& message);

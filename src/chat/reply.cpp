@@ -13,6 +13,7 @@ void Reply::reset() {
     model.clear();
     created.clear();
     choices.clear();
+    pending.clear();
     finished_choices = 0;
     events = 0;
     keep_alives = 0;

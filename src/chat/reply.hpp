@@ -7,6 +7,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -36,6 +37,7 @@ struct Reply {
                    ? position
                    : find_or_add(index);
     }
+    bool has_choice(std::string_view index) const { return (!choices.empty() && choices.front().index == index) || slots_.contains(index); }
     bool finished() const { return !choices.empty() && finished_choices == choices.size(); }
     void reset();
 
@@ -50,6 +52,7 @@ struct Reply {
     std::string model;
     std::string created; // as JSON
     std::vector<Choice> choices;
+    std::set<std::size_t> pending; // the slots of the choices that are
     std::size_t finished_choices = 0;
     std::uint64_t events = 0;
     std::uint64_t keep_alives = 0;

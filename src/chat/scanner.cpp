@@ -5,48 +5,72 @@
 namespace ra::chat {
 namespace {
 
-// After this many misses in a row, only two texts in so many use the memo: one to be learnt, and
-// the next to match it.
-constexpr std::uint64_t patience = 16;
+constexpr std::size_t max_bytes_kept = std::size_t{1} << 20;
+// A miss that learns costs more than a plain walk. Past this debt, few do, until hits repay it.
+constexpr std::int64_t max_debt = 16;
+constexpr std::uint64_t misses_for_each_lesson = 32;
 
 } // namespace
 
-Scanner::Scanner(bool memo) : memo_(memo) {
-    std::ranges::transform(entries_, recent_.begin(), [](Entry& entry) { return &entry; });
-}
-
-json::Flaw Scanner::scan_other(std::string_view text) {
-    const bool use_memo = memo_ && text.size() <= json::Shape::max_size &&
-                          (misses_in_a_row_ < patience || misses_in_a_row_ % patience < 2);
-    for (std::size_t rank = 1; use_memo && rank < capacity; ++rank) {
-        if (recent_[rank]->shape.adopt(text)) {
-            promote(rank);
-            return hit();
+[[gnu::noinline]] bool Scanner::adopt_successor(std::string_view text, bool whole) {
+    for (Entry* const successor : current_->successors) {
+        if (successor != nullptr && debt_ < max_debt && successor->shape.adopt(text, whole)) {
+            move_to(*successor);
+            return true;
         }
     }
-    ++misses_in_a_row_;
-
-    // An entry that remembers nothing is used again, so that large texts share one set of nodes.
-    const auto* spare =
-        std::ranges::find_if(recent_.begin(), recent_.end() - 1,
-                             [](const Entry* entry) { return entry->shape.forgotten(); });
-    promote(static_cast<std::size_t>(spare - recent_.begin()));
-    Entry& entry = *recent_[0];
-    entry.shape.forget();
-    const json::Flaw flaw = walker_.walk(text, entry.shape.document);
-    if (!flaw) {
-        entry.outline.read(entry.shape.document.root());
-        if (use_memo) {
-            entry.shape.remember();
-        }
-    }
-    return flaw;
+    return false;
 }
 
-void Scanner::promote(std::size_t rank) {
-    for (; rank > 0; --rank) {
-        std::swap(recent_[rank], recent_[rank - 1]);
+[[gnu::noinline]] json::Flaw Scanner::walk(std::string_view text) {
+    if (const json::Flaw flaw = walker_.walk(text, walked_.shape.document)) {
+        return flaw; // such as a "ping", after which the last shape is still the likeliest
     }
+    if (worth_learning(text)) {
+        learn();
+    } else {
+        move_to(walked_);
+        walked_.outline.read(walked_.shape.document.root());
+    }
+    return {};
+}
+
+bool Scanner::worth_learning(std::string_view text) {
+    const auto repaid = static_cast<std::int64_t>(hits_ - std::exchange(hits_counted_, hits_));
+    debt_ = std::clamp<std::int64_t>(debt_ + 1 - repaid, -max_debt, 2 * max_debt);
+    return memo_ && text.size() <= json::Shape::max_size &&
+           (debt_ < max_debt || ++misses_ % misses_for_each_lesson == 0);
+}
+
+void Scanner::learn() {
+    if (bytes_kept_ > max_bytes_kept) {
+        entries_.clear();
+        bytes_kept_ = 0;
+        current_ = &walked_;
+    }
+    const json::Document& document = walked_.shape.document;
+    const auto [place, added] = entries_.try_emplace(json::Shape::hash_of(document));
+    Entry& entry = place->second;
+    bytes_kept_ += added ? sizeof entry + json::Shape::max_size / 4 + document.text.size() +
+                               4 * sizeof(json::Node) * document.nodes.size()
+                         : 0;
+    entry.shape.remember(document);
+    entry.has_lines =
+        find_line_end(document.text.data(), end_of(document.text)) != end_of(document.text);
+    entry.outline.read(entry.shape.document.root());
+    move_to(entry);
+    body().each_of_envelope([&](json::Value value) { entry.shape.watch(value); });
+}
+
+void Scanner::move_to(Entry& entry) {
+    ++envelope_;
+    if (current_ != &walked_ && &entry != &walked_ && current_ != &entry) {
+        auto& successors = current_->successors;
+        auto* const known = std::find(successors.begin(), successors.end() - 1, &entry);
+        *known = &entry;
+        std::rotate(successors.begin(), known, known + 1);
+    }
+    current_ = &entry;
 }
 
 } // namespace ra::chat

@@ -6,23 +6,30 @@
 
 #include <array>
 #include <cstdint>
+#include <unordered_map>
 
 namespace ra::chat {
 
-// Turns a JSON text into a Body: from a remembered shape if one fits, and else by the walk.
+// Turns a JSON text into a Body: from a remembered shape if one fits, and else by the walk. It
+// tries the last text's shape, and then those that have followed that shape before.
 class Scanner {
 public:
-    explicit Scanner(bool memo = true);
+    explicit Scanner(bool memo = true) : memo_(memo) {}
     Scanner(const Scanner&) = delete;
     Scanner& operator=(const Scanner&) = delete;
 
     // The text is padded and has no whitespace around it.
-    json::Flaw scan(std::string_view text) {
-        return recent_[0]->shape.adopt(text) ? hit() : scan_other(text);
+    json::Flaw scan(std::string_view text) { return adopt(text, true) ? json::Flaw() : walk(text); }
+
+    // Scans the value on one line with which a padded text starts, if the memo knows its shape, and
+    // returns it. That spares the search for the line's end.
+    std::string_view recognize(std::string_view text) {
+        return adopt(text, false) && !current_->has_lines ? current_->shape.document.text
+                                                          : std::string_view();
     }
 
     // The last valid text. It lasts until the next scan.
-    Body body() const { return {recent_[0]->shape.document.root(), recent_[0]->outline}; }
+    Body body() const { return {current_->shape.document.root(), current_->outline, envelope_}; }
 
     std::uint64_t hits() const { return hits_; }
 
@@ -30,22 +37,34 @@ private:
     struct Entry {
         json::Shape shape;
         Outline outline;
+        std::array<Entry*, 3> successors{}; // the most recent first
+        bool has_lines = false;
     };
-    static constexpr std::size_t capacity = 8;
 
-    json::Flaw hit() {
+    bool adopt(std::string_view text, bool whole) {
+        if (!current_->shape.adopt(text, whole) && !adopt_successor(text, whole)) {
+            return false;
+        }
         ++hits_;
-        misses_in_a_row_ = 0;
-        return {};
+        envelope_ += std::exchange(current_->shape.watched_changed, false) ? 1U : 0U;
+        return true;
     }
-    json::Flaw scan_other(std::string_view text);
-    void promote(std::size_t rank);
+    bool adopt_successor(std::string_view text, bool whole);
+    json::Flaw walk(std::string_view text);
+    bool worth_learning(std::string_view text);
+    void learn();
+    void move_to(Entry& entry);
 
     json::Walker walker_;
-    std::array<Entry, capacity> entries_;
-    std::array<Entry*, capacity> recent_{}; // the most recently used first
+    Entry walked_; // remembers nothing, so large texts share one set of nodes
+    std::unordered_map<std::uint64_t, Entry> entries_; // by a hash of their shape
+    std::size_t bytes_kept_ = 0;
+    Entry* current_ = &walked_;
+    std::uint64_t envelope_ = 0;
     std::uint64_t hits_ = 0;
-    std::uint64_t misses_in_a_row_ = 0;
+    std::uint64_t hits_counted_ = 0;
+    std::int64_t debt_ = 0; // by how much misses have outweighed hits of late
+    std::uint64_t misses_ = 0;
     bool memo_;
 };
 

@@ -1,9 +1,6 @@
 #include "cli/destination.hpp"
 
 #include <fmt/core.h>
-#include <unistd.h>
-
-#include <cerrno>
 
 namespace ra::cli {
 
@@ -74,13 +71,12 @@ void Destination::start_replacement() {
     Buffer block;
     for (std::uint64_t copied = 0; copied < unchanged_;) {
         const std::size_t wanted = std::min<std::uint64_t>(unchanged_ - copied, io::read_size);
-        const ssize_t count =
-            pread(source_->number(), block.room(wanted), wanted, static_cast<off_t>(copied));
-        if (count <= 0) {
-            throw io::Error(input_->path, "read", count < 0 ? errno : EIO);
+        const std::size_t count = source_->read_at({block.room(wanted), wanted}, copied);
+        if (count == 0) {
+            throw io::Error(input_->path + ": it shrank while it was read");
         }
-        file_->write({block.begin(), static_cast<std::size_t>(count)});
-        copied += static_cast<std::uint64_t>(count);
+        file_->write({block.begin(), count});
+        copied += count;
     }
 }
 

@@ -57,7 +57,8 @@ void walk_into(const std::string& root, const std::string& prefix, std::vector<s
 // An absolute path with no symlink in it, and a slash at its end.
 std::string resolved(const std::string& path) {
     std::error_code error;
-    return joined(fs::weakly_canonical(fs::absolute(path, error), error), "");
+    const fs::path canonical = fs::weakly_canonical(fs::absolute(path), error);
+    return joined(error ? fs::absolute(path) : canonical, ""); // /dev/stdout may lead to no path
 }
 
 std::string name_in_tree(const std::string& operand) {

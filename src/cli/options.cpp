@@ -238,8 +238,12 @@ std::optional<Duration> read_time(std::string_view name, const std::optional<std
 
 std::size_t read_size(const std::string& text) {
     std::string bytes = text;
-    const bool read = CLI::AsSizeValue(false)(bytes).empty();
-    const std::uint64_t size = read ? parse_count(bytes).value_or(0) : 0;
+    try {
+        CLI::AsSizeValue(false)(bytes);
+    } catch (const CLI::ValidationError&) {
+        bytes.clear();
+    }
+    const std::uint64_t size = parse_count(bytes).value_or(0);
     require(size > 0 && size <= json::max_text_size + 1,
             fmt::format("--max-size: '{}' is not a size from 1 to 4GiB, such as 64KiB or 256MiB",
                         text));

@@ -44,6 +44,9 @@ bool Pump::run(Upstream& upstream, const Hooks& hooks) {
         return false;
     }
     write_out();
+    if (view_ != nullptr) {
+        view_->on_pause(io::now() - began_);
+    }
     return true;
 }
 

@@ -1,5 +1,6 @@
 #include "cli/runner.hpp"
 
+#include "cli/shared_file.hpp"
 #include "cli/views.hpp"
 
 #include <fmt/core.h>
@@ -59,14 +60,15 @@ Result Runner::deliver(const Input& input) {
     const io::Descriptor source = input.is_stdin() ? io::Descriptor(STDIN_FILENO, input.name())
                                                    : io::Descriptor::open(input.path);
     const bool to_files = options_.works_on_files();
-    const bool regular = input.walked || S_ISREG(source.status().st_mode);
+    const struct stat status = source.status();
+    const bool regular = S_ISREG(status.st_mode);
     if (to_files) {
         destination_.open(input, source);
-    } else if (S_ISREG(stdout_status_.st_mode) && io::same_file(stdout_status_, source.status())) {
+    } else if (S_ISREG(stdout_status_.st_mode) && io::same_file(stdout_status_, status)) {
         throw io::Error(input.name() + ": it is also the output; use -i to change a file");
     }
     const std::optional<bool> failed = options_.command.empty()
-                                           ? filter_file(input, source, regular)
+                                           ? filter_file(input, source, status)
                                            : replay_request(input, source, regular);
     if (!failed) {
         destination_.abandon();
@@ -83,7 +85,8 @@ Result Runner::deliver(const Input& input) {
 }
 
 std::optional<bool> Runner::filter_file(const Input& input, const io::Descriptor& source,
-                                        bool regular) {
+                                        const struct stat& status) {
+    const bool regular = S_ISREG(status.st_mode);
     filter_.start({.named_yaml = input.named_yaml()});
     start_view(input, !regular || options_.pace);
     bool doubtful = input.may_be_skipped();
@@ -107,8 +110,11 @@ std::optional<bool> Runner::filter_file(const Input& input, const io::Descriptor
         }
         return true;
     };
-    FileUpstream upstream(source, regular);
-    if (!pump_.run(upstream, {std::ref(on_bytes), std::ref(go_on), report_.shows_progress()})) {
+    std::unique_ptr<Upstream> upstream = std::make_unique<FileUpstream>(source, regular);
+    if (regular && SharedFile::pays(options_, status)) {
+        upstream = std::make_unique<SharedFile>(source, input.path, options_, filter_, output_);
+    }
+    if (!pump_.run(*upstream, {std::ref(on_bytes), std::ref(go_on), report_.shows_progress()})) {
         return std::nullopt;
     }
     finish_view();
@@ -186,7 +192,7 @@ void Runner::start_view(const Input& input, bool live) {
 
 void Runner::finish_view() {
     if (view_) {
-        view_->finish(filter_.pipeline().verdict());
+        view_->finish(filter_.pipeline());
     }
     output_.release();
     output_.flush();

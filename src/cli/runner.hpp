@@ -18,7 +18,8 @@ public:
 
 private:
     // Each says whether the input failed, or nothing if it is to be skipped.
-    std::optional<bool> filter_file(const Input& input, const io::Descriptor& source, bool regular);
+    std::optional<bool> filter_file(const Input& input, const io::Descriptor& source,
+                                    const struct stat& status);
     std::optional<bool> replay_request(const Input& input, const io::Descriptor& source,
                                        bool regular);
 

@@ -38,9 +38,20 @@ std::string_view environment(const char* name) {
     return value != nullptr ? value : "";
 }
 
+bool is_screen(const Options& options) {
+    return !options.quiet && isatty(STDERR_FILENO) != 0 && environment("TERM") != "dumb";
+}
+
+// After 2>&1, one buffer keeps reasoning and answer in order, with no flush between them.
+bool shares_stdout(const Options& options) {
+    struct stat out {};
+    struct stat error {};
+    return !options.quiet && !options.works_on_files() && fstat(STDOUT_FILENO, &out) == 0 &&
+           fstat(STDERR_FILENO, &error) == 0 && io::same_file(out, error) && !is_screen(options);
+}
+
 view::Screen::Traits screen_traits(const Options& options) {
-    const bool terminal =
-        !options.quiet && isatty(STDERR_FILENO) != 0 && environment("TERM") != "dumb";
+    const bool terminal = is_screen(options);
     if (terminal) {
         static_cast<void>(std::setlocale(LC_CTYPE, "C.UTF-8")); // for the widths of characters
     }
@@ -62,7 +73,7 @@ std::unique_ptr<view::View> make_view(const Options& options, Output& output, Ou
         // A pipe may end at a terminal too, but what it carries has to be exact.
         return std::make_unique<view::TextView>(
             output, isatty(STDOUT_FILENO) != 0 && !options.works_on_files(),
-            view::Screen(screen, screen_traits(options)));
+            view::Screen(shares_stdout(options) ? output : screen, screen_traits(options)));
     case Format::events:
         return std::make_unique<view::EventsView>(output);
     case Format::summary:

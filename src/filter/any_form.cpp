@@ -14,6 +14,11 @@ constexpr std::size_t start_size = 200;
 
 } // namespace
 
+AnyForm::AnyForm(const Context& context, Hints hints)
+    : context_(context), hints_(hints), syntax_(hints.resumes) {
+    make_form();
+}
+
 std::size_t AnyForm::consume(const wire::Window& window, Edits& edits) {
     const std::size_t lead = syntax_ == Syntax::undecided ? skip_lead(window) : 0;
     const wire::Window rest{window.bytes.substr(lead), window.at_end};
@@ -66,6 +71,13 @@ void AnyForm::choose_form(const wire::Window& window) {
     if (hints_.http_body && (syntax_ == Syntax::http || syntax_ == Syntax::yaml)) {
         syntax_ = Syntax::unknown;
     }
+    if (syntax_ == Syntax::unknown && context_.pipeline.http_status == 0) {
+        context_.report(chat::Outcome::malformed, wire::describe_unknown(text));
+    }
+    make_form();
+}
+
+void AnyForm::make_form() {
     if (syntax_ == Syntax::sse) {
         form_ = std::make_unique<SseForm>(context_);
     } else if (syntax_ == Syntax::json) {
@@ -74,8 +86,6 @@ void AnyForm::choose_form(const wire::Window& window) {
         form_ = std::make_unique<HttpForm>(context_);
     } else if (syntax_ == Syntax::yaml) {
         form_ = std::make_unique<YamlForm>(context_);
-    } else if (syntax_ == Syntax::unknown && context_.pipeline.http_status == 0) {
-        context_.report(chat::Outcome::malformed, wire::describe_unknown(text));
     }
 }
 

@@ -17,13 +17,17 @@ public:
         bool named_yaml = false;
         bool http_body = false;
         bool may_be_empty = false;
+        wire::Syntax resumes =
+            wire::Syntax::undecided; // it is a later part of an input in this form
     };
 
-    AnyForm(const Context& context, Hints hints) : context_(context), hints_(hints) {}
+    AnyForm(const Context& context, Hints hints);
 
     std::size_t consume(const wire::Window& window, Edits& edits) override;
     std::string heartbeat() const override;
     std::uint64_t line() const override { return form_ ? form_->line() : context_.first_line; }
+    bool at_rest() const override { return form_ && form_->at_rest(); }
+    void skip_lines(std::uint64_t count) override { form_->skip_lines(count); }
 
     wire::Syntax syntax() const { return syntax_; }
     // Nothing but whitespace so far.
@@ -34,11 +38,12 @@ public:
 private:
     std::size_t skip_lead(const wire::Window& window);
     void choose_form(const wire::Window& window);
+    void make_form();
     void note_start(std::string_view bytes, std::size_t finished);
 
     Context context_;
     Hints hints_;
-    wire::Syntax syntax_ = wire::Syntax::undecided;
+    wire::Syntax syntax_;
     std::unique_ptr<Form> form_;
     std::string start_;
     std::size_t start_finished_ = 0; // how much of it has left the window

@@ -10,7 +10,7 @@ Filter::Filter(const chat::Settings& settings, Options options, chat::Listener* 
 }
 
 void Filter::start(AnyForm::Hints hints) {
-    pipeline_.restart();
+    pipeline_.restart(hints.resumes != wire::Syntax::undecided);
     form_.emplace(context_, hints);
     input_.clear();
     edits_.clear();
@@ -44,6 +44,12 @@ void Filter::take_end() {
     pipeline_.end_input();
 }
 
+void Filter::skip(const Filter& other) {
+    form_->skip_lines(other.form_->line() - 1);
+    pipeline_.skip(other.pipeline_);
+    changed_ = changed_ || other.changed_;
+}
+
 void Filter::consume(bool at_end) {
     const std::string_view window = input_.seal();
     edits_.rebase(window);
@@ -51,7 +57,7 @@ void Filter::consume(bool at_end) {
     changed_ = changed_ || !edits_.empty();
 }
 
-void Filter::give(Output* output) {
+[[gnu::flatten]] void Filter::give(Output* output) {
     if (output != nullptr) {
         edits_.apply(input_.view().substr(0, finished_),
                      [&](std::string_view piece) { output->write(piece); });

@@ -37,6 +37,11 @@ public:
         return unsent_head ? "\n" : form_->heartbeat();
     }
 
+    // Whether all is given and no reply open, so that a filter that resumes here would do the same.
+    bool at_rest() const { return input_.empty() && form_->at_rest() && pipeline_.at_rest(); }
+    // At rest: goes on after the part of the input that such a filter has taken.
+    void skip(const Filter& other);
+
     bool changed() const { return changed_; }
     const AnyForm& form() const { return *form_; }
     chat::Pipeline& pipeline() { return pipeline_; }

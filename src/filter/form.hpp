@@ -58,6 +58,11 @@ public:
 
     // The line on which the next window starts, or a later one if some are held.
     virtual std::uint64_t line() const = 0;
+
+    // Whether it stands between two events or records, as a new form of its kind would.
+    virtual bool at_rest() const { return false; }
+    // At rest: counts lines that were read elsewhere.
+    virtual void skip_lines(std::uint64_t /*count*/) {}
 };
 
 } // namespace ra::filter

@@ -14,18 +14,18 @@ constexpr unsigned first_error_status = 400;
 } // namespace
 
 std::size_t HttpForm::consume(const wire::Window& window, Edits& edits) {
-    held_edits_.rebase(window.bytes);
     while (!passing_ && (body_ ? read_body(window, edits) : read_head(window))) {
     }
     if (passing_ || window.at_end) {
         return window.bytes.size();
     }
+    const std::size_t finished = length_ ? length_->offset : body_ ? body_at_ : lines_.position();
     if (length_) {
-        return 0;
+        length_->offset = 0;
+        body_start_ -= finished;
     }
-    const std::size_t finished = body_ ? body_at_ : lines_.position();
     if (body_) {
-        body_at_ = 0;
+        body_at_ -= finished;
         searched_ -= finished;
     } else {
         lines_.drop_front(finished);
@@ -39,22 +39,24 @@ bool HttpForm::read_head(const wire::Window& window) {
     while (true) {
         lines_.skip_line_feed(window);
         const std::size_t start = lines_.position();
-        const std::optional<std::string_view> line = lines_.next(window);
-        if ((line ? *line : lines_.partial(window)).size() > context_.settings.max_size) {
-            context_.at_line(line ? lines_.number() : lines_.next_number());
+        std::string_view line;
+        const bool whole = lines_.next(window, line);
+        const std::size_t end = whole ? window.offset_of(end_of(line)) : window.bytes.size();
+        if (end > start && end - (length_ ? length_->offset : start) > context_.settings.max_size) {
+            context_.at_line(whole ? lines_.number() : lines_.next_number());
             context_.report_oversized("an HTTP head");
             passing_ = true;
             return false;
         }
-        if (!line && (!window.at_end || start_line_.empty())) {
+        if (!whole && (!window.at_end || start_line_.empty())) {
             return false;
         }
-        if (line && (start_line_.empty() || !trim(*line).empty())) {
-            read_header(window, *line);
+        if (whole && (start_line_.empty() || !trim(line).empty())) {
+            read_header(window, line);
             continue;
         }
         // A body's length counts from after the LF of a CRLF, so that has to be waited for.
-        if (line && window.bytes.ends_with('\r') && lines_.position() == window.bytes.size() &&
+        if (whole && window.bytes.ends_with('\r') && lines_.position() == window.bytes.size() &&
             !window.at_end) {
             lines_.rewind(start, lines_.number());
             return false;
@@ -93,9 +95,12 @@ bool HttpForm::read_body(const wire::Window& window, Edits& edits) {
     const std::string_view part = window.bytes.substr(body_at_, limit.offset - body_at_);
     Edits own(part);
     body_at_ += body_->consume({part, limit.ends}, own);
-    (length_ ? held_edits_ : edits).adopt(own, part);
     if (length_) {
+        held_edits_.rebase(window.bytes.substr(body_start_));
+        held_edits_.adopt(own, part);
         settle_length(window, limit, edits);
+    } else {
+        edits.adopt(own, part);
     }
     if (!limit.ends) {
         return false;
@@ -148,7 +153,7 @@ void HttpForm::settle_length(const wire::Window& window, const Limit& limit, Edi
         edits.replace(window.bytes.substr(length_->offset, length_->digits),
                       std::to_string(corrected));
     }
-    edits.adopt(held_edits_, window.bytes);
+    edits.adopt(held_edits_, body);
     held_edits_.clear();
     length_.reset();
 }

@@ -39,10 +39,10 @@ private:
     wire::Lines lines_;
     std::optional<AnyForm> body_;
     std::optional<Length> length_; // while it may still match, the message is held
-    Edits held_edits_;
-    std::size_t body_start_ = 0; // while the message is held
-    std::size_t body_at_ = 0;    // where the body's own window starts
-    std::size_t searched_ = 0;   // the body does not end before this
+    Edits held_edits_;             // of its body
+    std::size_t body_start_ = 0;   // while the message is held
+    std::size_t body_at_ = 0;      // where the body's own window starts
+    std::size_t searched_ = 0;     // the body does not end before this
     std::optional<unsigned> status_;
     std::string start_line_;
     std::uint64_t start_line_number_ = 0;

@@ -16,6 +16,8 @@ public:
     std::size_t consume(const wire::Window& window, Edits& edits) override;
     std::string heartbeat() const override;
     std::uint64_t line() const override { return framer_.lines().next_number(); }
+    bool at_rest() const override { return framer_.at_rest() && values_ > 1; }
+    void skip_lines(std::uint64_t count) override { framer_.skip_lines(count); }
 
 private:
     void take_line(const wire::Record& record, Edits& edits);

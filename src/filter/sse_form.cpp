@@ -14,15 +14,10 @@ using Kind = wire::SsePiece::Kind;
 
 std::size_t SseForm::consume(const wire::Window& window, Edits& edits) {
     wire::SsePiece piece;
-    while (framer_.next(window, piece)) {
+    while (take_usual_events(window, edits), framer_.next(window, piece)) {
         context_.at_line(piece.line);
         take(window, piece, edits);
-        if (const std::string_view chunk = context_.pipeline.take_added_chunk(); !chunk.empty())
-            [[unlikely]] {
-            const std::string_view end = framer_.lines().ending_before();
-            edits.replace(start_point(piece.raw), piece.mid_event ? end : "", "data: ", chunk, end,
-                          end);
-        }
+        place_added_chunk(piece.raw.data(), piece.mid_event, edits);
     }
     if (window.at_end) {
         finish(window, edits);
@@ -30,8 +25,32 @@ std::size_t SseForm::consume(const wire::Window& window, Edits& edits) {
     return framer_.release();
 }
 
-[[gnu::always_inline]] inline void SseForm::take(const wire::Window& window,
-                                                 const wire::SsePiece& piece, Edits& edits) {
+// Events of one line whose shape the memo knows, which is most of them.
+void SseForm::take_usual_events(const wire::Window& window, Edits& edits) {
+    for (std::string_view data; !(data = framer_.upcoming_data(window)).empty();) {
+        const char* const start = window.bytes.data() + framer_.lines().position();
+        const std::uint64_t number = line();
+        const std::string_view payload = context_.scanner.recognize(data);
+        if (payload.empty() || !framer_.pass_event(window, payload)) {
+            return;
+        }
+        context_.at_line(number);
+        has_content_ = true;
+        context_.pipeline.take(context_.scanner.body(), chat::Carrier::event, edits);
+        place_added_chunk(start, false, edits);
+    }
+}
+
+[[gnu::always_inline]] inline void SseForm::place_added_chunk(const char* at, bool mid_event,
+                                                              Edits& edits) {
+    if (const std::string_view chunk = context_.pipeline.take_added_chunk(); !chunk.empty())
+        [[unlikely]] {
+        const std::string_view end = framer_.lines().ending_before();
+        edits.replace({at, 0}, mid_event ? end : "", "data: ", chunk, end, end);
+    }
+}
+
+void SseForm::take(const wire::Window& window, const wire::SsePiece& piece, Edits& edits) {
     switch (piece.kind) {
     case Kind::data:
         take_data(window, piece, edits);
@@ -76,9 +95,8 @@ std::size_t SseForm::consume(const wire::Window& window, Edits& edits) {
     }
 }
 
-[[gnu::always_inline]] inline void SseForm::take_data(const wire::Window& window,
-                                                      const wire::SsePiece& piece, Edits& edits) {
-    if (piece.payload == "[DONE]") {
+void SseForm::take_data(const wire::Window& window, const wire::SsePiece& piece, Edits& edits) {
+    if (is_word(piece.payload, "[DONE]")) {
         context_.pipeline.end_stream(true);
     } else if (const json::Flaw flaw = context_.scanner.scan(piece.payload)) [[unlikely]] {
         take_other_data(window, piece, flaw);
@@ -87,7 +105,7 @@ std::size_t SseForm::consume(const wire::Window& window, Edits& edits) {
     }
 }
 
-[[gnu::always_inline]] inline void SseForm::take_body(const wire::SsePiece& piece, Edits& edits) {
+void SseForm::take_body(const wire::SsePiece& piece, Edits& edits) {
     const chat::Body body = context_.scanner.body();
     context_.pipeline.take(body, chat::Carrier::event, edits);
     if (piece.named_error && !chat::find_error(body)) [[unlikely]] {

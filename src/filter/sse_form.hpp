@@ -13,8 +13,12 @@ public:
     std::size_t consume(const wire::Window& window, Edits& edits) override;
     std::string heartbeat() const override;
     std::uint64_t line() const override { return framer_.lines().next_number(); }
+    bool at_rest() const override { return framer_.at_rest(); }
+    void skip_lines(std::uint64_t count) override { framer_.skip_lines(count); }
 
 private:
+    void take_usual_events(const wire::Window& window, Edits& edits);
+    void place_added_chunk(const char* at, bool mid_event, Edits& edits);
     void take(const wire::Window& window, const wire::SsePiece& piece, Edits& edits);
     void take_data(const wire::Window& window, const wire::SsePiece& piece, Edits& edits);
     void take_other_data(const wire::Window& window, const wire::SsePiece& piece, json::Flaw flaw);

@@ -93,6 +93,16 @@ std::string Descriptor::read_all() const {
     return std::string(bytes.view());
 }
 
+std::size_t Descriptor::read_at(std::span<char> room, std::uint64_t offset) const {
+    const ssize_t count = pread(number_, room.data(), room.size(), static_cast<off_t>(offset));
+    return count >= 0 ? static_cast<std::size_t>(count) : throw Error(name_, "read", errno);
+}
+
+std::uint64_t Descriptor::seek(off_t offset, int whence) const {
+    const off_t position = lseek(number_, offset, whence);
+    return position >= 0 ? static_cast<std::uint64_t>(position) : throw Error(name_, "read", errno);
+}
+
 void Descriptor::widen() const {
 #ifdef F_SETPIPE_SZ
     fcntl(number_, F_SETPIPE_SZ, 1 << 20);

@@ -51,6 +51,10 @@ public:
     void write(std::string_view bytes) const;
     std::string read_all() const;
 
+    // For regular files.
+    std::size_t read_at(std::span<char> room, std::uint64_t offset) const;
+    std::uint64_t seek(off_t offset, int whence) const;
+
     // Lets a pipe hold more, so that each read and write moves more. Any other file ignores it.
     void widen() const;
 

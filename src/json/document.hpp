@@ -32,7 +32,7 @@ public:
     const Node* node() const { return node_; }
     // The value that many nodes on, or an absent one for 0.
     Value descendant(std::uint32_t nodes) const {
-        return {text_, nodes != 0 ? node_ + nodes : nullptr};
+        return nodes != 0 ? Value(text_, node_ + nodes) : Value();
     }
 
     bool is_object() const { return lead() == '{'; }
@@ -129,7 +129,7 @@ inline Value Value::operator[](std::string_view word) const {
     return found;
 }
 
-inline const char* Value::container_end() const {
+[[gnu::noinline]] inline const char* Value::container_end() const {
     Value last;
     for (const Value child : *this) {
         last = child;

@@ -105,7 +105,7 @@ void ObjectEditor::add(Value anchor, std::string_view key, std::string_view quot
     }
 }
 
-void ObjectEditor::apply_removals() {
+[[gnu::noinline, gnu::flatten]] void ObjectEditor::apply_removals() {
     std::ranges::sort(removed_, {}, &Value::node);
     remove_children(*edits_, removed_);
     removed_.clear();

@@ -5,7 +5,7 @@
 namespace ra::json {
 
 std::size_t Extent::feed(std::string_view text) {
-    std::size_t at = 0;
+    std::size_t at = in_string_ ? 0 : text.size() - trim_front(text).size();
     while (at < text.size() && damage_ == Damage::none) {
         if (in_string_ && !escaping_) {
             const Block block = load_block(&text[at]);

@@ -49,7 +49,7 @@ private:
     template <std::size_t... Slots>
     static std::size_t find(std::string_view key, std::index_sequence<Slots...> /*slots*/) {
         std::size_t found = count;
-        static_cast<void>(((key == key_names<Key>[Slots] && (found = Slots, true)) || ...));
+        static_cast<void>(((is_word(key, key_names<Key>[Slots]) && (found = Slots, true)) || ...));
         return found;
     }
 
@@ -81,6 +81,11 @@ public:
             visit(last(key));
             return;
         }
+        each_copy(key, visit);
+    }
+
+private:
+    template <class Visit> [[gnu::noinline]] void each_copy(Key key, Visit visit) const {
         for (const Value member : object_) {
             if (member.has_key(name_of(key))) {
                 visit(member);
@@ -88,7 +93,6 @@ public:
         }
     }
 
-private:
     [[gnu::noinline]] Value best(Key key) const {
         const auto weight = [](Value value) {
             if (value.is_string()) {

@@ -86,13 +86,12 @@ inline const char* number_end(const char* at, const char* end) {
     return at;
 }
 
-inline const char* scalar_end(const char* at, const char* end) {
+// A number or a literal.
+inline const char* bare_scalar_end(const char* at, const char* end) {
     const auto literal = [&](std::string_view word) {
-        return between(at, end).starts_with(word) ? at + word.size() : nullptr;
+        return has_prefix(between(at, end), word) ? at + word.size() : nullptr;
     };
     switch (at < end ? *at : '\0') {
-    case '"':
-        return string_end(at, end);
     case 'n':
         return literal("null");
     case 't':
@@ -102,6 +101,10 @@ inline const char* scalar_end(const char* at, const char* end) {
     default:
         return number_end(at, end);
     }
+}
+
+inline const char* scalar_end(const char* at, const char* end) {
+    return at < end && *at == '"' ? string_end(at, end) : bare_scalar_end(at, end);
 }
 
 inline bool is_scalar(std::string_view text) {

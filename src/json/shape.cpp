@@ -3,19 +3,8 @@
 #include "base/search.hpp"
 #include "json/scalars.hpp"
 
-#include <array>
-#include <span>
-
 namespace ra::json {
 namespace {
-
-constexpr std::size_t max_changes = 64;
-
-// A scalar that differs, and how far all that follows it has moved (modulo 2^32).
-struct Change {
-    Node* node;
-    std::uint32_t shift;
-};
 
 // The end of the new value in an old scalar's place. An element may be a run of numbers.
 const char* hole_end(const Node& node, const char* at, const char* end) {
@@ -32,78 +21,103 @@ const char* hole_end(const Node& node, const char* at, const char* end) {
     return value_end;
 }
 
-void shift_nodes(std::span<const Change> changes, Node* const end) {
-    using Lanes = std::uint32_t __attribute__((vector_size(sizeof(Node))));
-    Node* node = changes.front().node;
-    std::uint32_t shift = 0;
-    const auto move_until = [&](const Node* stop) {
-        const Lanes by{shift, shift, shift, 0};
-        for (; node != stop; ++node) {
-            *node = std::bit_cast<Node>(std::bit_cast<Lanes>(*node) + by);
-        }
-    };
-    for (const Change& change : changes) {
-        move_until(change.node);
-        node->start += shift;
-        node->begin += shift;
-        shift = change.shift;
-        node++->end += shift;
-    }
-    move_until(end);
-}
-
 } // namespace
 
-void Shape::remember() {
+std::uint64_t Shape::hash_of(const Document& document) {
+    std::uint64_t hash = 0;
+    for (const Node& node : document.nodes) {
+        const auto initial = static_cast<unsigned char>(document.text[node.start + 1]);
+        const std::uint64_t key =
+            node.start == node.begin ? 0 : (node.begin - node.start) << 8 | initial;
+        hash = std::rotl(hash, 7) + (key << 16 | node.span) * 0x9E3779B97F4A7C15;
+    }
+    return hash;
+}
+
+void Shape::remember(const Document& other) {
+    document.text = other.text;
+    document.nodes.clear();
+    std::ranges::copy(other.nodes, document.nodes.room(other.nodes.size()));
+    document.nodes.resize(other.nodes.size());
+    usual_holes_ = {};
+    watched_.reset();
     copy_.clear();
     copy_.append(document.text);
     copy_.seal();
 }
 
-bool Shape::adopt(std::string_view text) {
+[[gnu::flatten]] bool Shape::adopt(std::string_view text, bool whole) {
     const std::string_view old = copy_.view();
-    if (old.empty()) {
+    if (old.empty() || (whole && text.size() > max_size)) {
         return false;
     }
+    const char* const end = text.data() + std::min(text.size(), max_size);
     std::array<Change, max_changes> changes; // NOLINT(*-member-init): only `count` are read
     std::size_t count = 0;
-    std::size_t old_at = 0;
-    std::size_t new_at = 0;
     Node* node = document.nodes.begin();
-    Node* const last = document.nodes.end() - 1;
+    std::size_t old_at = 0;
+    const char* at = text.data();
     while (true) {
-        const std::size_t same = common_prefix(old.data() + old_at, text.data() + new_at,
-                                               std::min(old.size() - old_at, text.size() - new_at));
+        const std::size_t same = common_prefix(
+            &old[old_at], at, std::min(old.size() - old_at, static_cast<std::size_t>(end - at)));
         old_at += same;
-        new_at += same;
-        if (old_at == old.size() && new_at == text.size()) {
+        at += same;
+        if (old_at == old.size()) {
             break;
         }
-        const Node* const previous = node;
-        while (node != last && node[1].begin <= old_at) {
-            ++node;
-        }
-        if (node == previous || old_at > node->end || count == max_changes ||
-            Value(old.data(), node).is_container()) {
-            return false;
-        }
-        const char* const end =
-            hole_end(*node, text.data() + new_at - (old_at - node->begin), end_of(text));
-        if (end == nullptr) {
+        node = count < max_changes ? find_hole(node, &document.nodes[usual_holes_[count]], old_at)
+                                   : nullptr;
+        if (node == nullptr ||
+            (at = hole_end(*node, at - (old_at - node->begin), end)) == nullptr) {
             return false;
         }
         old_at = node->end;
-        new_at = static_cast<std::size_t>(end - text.data());
-        changes[count++] = {node, static_cast<std::uint32_t>(new_at - old_at)};
+        changes[count++] = {node, static_cast<std::uint32_t>(at - text.data()) - node->end};
     }
-    document.text = text;
+    if (whole && at != end) {
+        return false;
+    }
+    document.text = between(text.data(), at);
     if (count > 0) {
-        shift_nodes({changes.data(), count}, document.nodes.end());
-        const std::size_t kept = changes[0].node->begin;
-        copy_.resize(kept);
-        copy_.append(text.substr(kept));
+        apply(changes.data(), count, document.text);
     }
     return true;
+}
+
+// The scalar after that node in which the offset lies, or at whose end.
+Node* Shape::find_hole(Node* after, Node* likely, std::size_t offset) {
+    if (likely > after && likely->begin <= offset && offset < likely->end) {
+        return likely;
+    }
+    Node* node = after;
+    while (node + 1 != document.nodes.end() && node[1].begin <= offset) {
+        ++node;
+    }
+    return node != after && offset <= node->end && !Value(copy_.begin(), node).is_container()
+               ? node
+               : nullptr;
+}
+
+void Shape::apply(const Change* changes, std::size_t count, std::string_view text) {
+    using Lanes = std::uint32_t __attribute__((vector_size(sizeof(Node))));
+    const std::size_t kept = changes[0].node->begin;
+    std::uint32_t before = 0;
+    for (std::size_t index = 0; index < count; ++index) {
+        auto [node, shift] = changes[index];
+        const auto place = static_cast<std::uint16_t>(node - document.nodes.begin());
+        usual_holes_[index] = place;
+        watched_changed = watched_changed || watched_[place];
+        node->start += before;
+        node->begin += before;
+        node->end += shift;
+        const Node* const stop = index + 1 < count ? changes[index + 1].node : document.nodes.end();
+        for (const Lanes by{shift, shift, shift, 0}; ++node != stop;) {
+            *node = std::bit_cast<Node>(std::bit_cast<Lanes>(*node) + by);
+        }
+        before = shift;
+    }
+    copy_.resize(kept);
+    copy_.append(text.substr(kept));
 }
 
 } // namespace ra::json

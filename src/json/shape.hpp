@@ -3,6 +3,8 @@
 #include "base/buffer.hpp"
 #include "json/document.hpp"
 
+#include <array>
+#include <bitset>
 #include <string_view>
 
 namespace ra::json {
@@ -14,18 +16,39 @@ class Shape {
 public:
     static constexpr std::size_t max_size = 4096; // longer texts seldom repeat a shape
 
+    // The same for documents of one shape, and seldom for others.
+    static std::uint64_t hash_of(const Document& document);
+
+    // The text is no longer than `max_size`.
+    void remember(const Document& other);
+
+    // If the padded text starts with a value of this shape, makes that the document's text.
+    // With `whole`, nothing may follow it.
+    bool adopt(std::string_view text, bool whole);
+
+    // Asks to be told when this value, if it is a scalar, is another.
+    void watch(Value value) {
+        watched_[static_cast<std::size_t>(value.node() - document.nodes.begin())] = true;
+    }
+    bool watched_changed = false;
+
     Document document;
 
-    // Keeps the document's text to compare with.
-    void remember();
-    void forget() { copy_.clear(); }
-    bool forgotten() const { return copy_.empty(); }
-
-    // If the padded text has this shape, makes it the document's text.
-    bool adopt(std::string_view text);
-
 private:
+    // A scalar that differs, and how far all that follows it has moved (modulo 2^32).
+    struct Change {
+        Node* node;
+        std::uint32_t shift;
+    };
+    static constexpr std::size_t max_changes = 64;
+
+    Node* find_hole(Node* after, Node* likely, std::size_t offset);
+    void apply(const Change* changes, std::size_t count, std::string_view text);
+
     Buffer copy_;
+    // The nodes that differed last time, which are the likeliest to differ again.
+    std::array<std::uint16_t, max_changes> usual_holes_{};
+    std::bitset<max_size / 2> watched_;
 };
 
 } // namespace ra::json

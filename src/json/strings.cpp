@@ -57,7 +57,7 @@ Character first_character(std::string_view escaped) {
     return {half ? replacement_character : unit, unicode_escape_size};
 }
 
-std::string unescaped(std::string_view escaped) {
+[[gnu::noinline]] std::string unescaped(std::string_view escaped) {
     std::string text;
     unescape(escaped, [&](std::string_view piece) { text += piece; });
     return text;

@@ -42,11 +42,12 @@ inline bool has_escape(std::string_view escaped) {
 }
 
 // Whether a view into padded text is `word`, however it is spelt.
-inline bool spells(std::string_view escaped, std::string_view word) {
+[[gnu::always_inline]] inline bool spells(std::string_view escaped, std::string_view word) {
     if (escaped.size() <= word.size()) {
-        return escaped == word;
+        return is_word(escaped, word);
     }
-    return has_escape(escaped) && escaped.size() <= 6 * word.size() && unescaped(escaped) == word;
+    return (escaped[0] == word[0] || escaped[0] == '\\') && escaped.size() <= 6 * word.size() &&
+           has_escape(escaped) && unescaped(escaped) == word;
 }
 
 // Joins a surrogate pair whose halves come in two pieces of one text.

@@ -4,6 +4,13 @@
 
 #include <simdjson.h>
 
+#include <array>
+
+// simdjson's first stage finds a text's tokens, and checks its UTF-8 and that its strings are
+// closed and hold no control character. The grammar is followed here, since neither of its front
+// ends fits: the DOM refuses valid input (half a surrogate pair, 1e999), and On-Demand does not
+// check what it skips. Made to visit everything, On-Demand took a third longer than this.
+
 namespace ra::json {
 
 static_assert(padding >= simdjson::SIMDJSON_PADDING);
@@ -12,162 +19,174 @@ const char* const too_deep = "nested deeper than the limit of 1024";
 
 namespace {
 
-namespace ondemand = simdjson::ondemand;
-
 constexpr const char* bad_structure = "a comma, colon, quote or bracket is missing or misplaced";
+constexpr const char* bad_scalar = "a value is not a string, a number, true, false or null";
 
-// On-Demand checks only what it is asked for, and its typed getters refuse valid input such as
-// half a surrogate pair or 1e999. So every value is visited, and scalars are read as raw tokens.
-class Visitor {
+constexpr char closer_of(char opener) { return static_cast<char>(opener + 2); }
+static_assert(closer_of('{') == '}' && closer_of('[') == ']');
+
+// Steps through the offsets of a text's tokens, and writes a node for each value.
+class TokenWalk {
 public:
-    explicit Visitor(Document& document) : text_(document.text), nodes_(document.nodes) {}
+    TokenWalk(const char* text, const std::uint32_t* tokens, Node* nodes)
+        : text_(text), token_(tokens), node_(nodes) {}
 
-    Flaw flaw() const { return flaw_; }
+    Node* nodes_end() const { return node_; }
+    const char* place() const { return text_ + *token_; }
 
-    bool container(ondemand::value value, const char* start, const char* begin, std::size_t depth) {
-        if (depth > max_depth) {
-            return fail(too_deep, begin);
+    // Returns the cause if the tokens do not begin with a valid object or array.
+    const char* run() {
+        std::array<Node*, max_depth> open; // NOLINT(*-member-init): only `depth` are read
+        std::size_t depth = 0;
+        char closer = '\0';
+        while (true) {
+            const std::uint32_t start = *token_;
+            if (closer == '}' && !(accept('"') && accept(':'))) {
+                return bad_structure;
+            }
+            if (const char lead = *place(); lead != '{' && lead != '[') {
+                if (!scalar(start, closer == ']')) {
+                    return bad_scalar;
+                }
+            } else if (depth == max_depth) {
+                return too_deep;
+            } else {
+                open[depth++] = node_;
+                *node_++ = {start, *token_, *token_, 1};
+                closer = closer_of(lead);
+                if (++token_; *place() != closer) {
+                    continue;
+                }
+            }
+            while (!accept(',')) {
+                if (!accept(closer)) {
+                    return bad_structure;
+                }
+                Node* const container = open[--depth];
+                container->span = static_cast<std::uint32_t>(node_ - container);
+                if (depth == 0) {
+                    return nullptr;
+                }
+                closer = closer_of(text_[open[depth - 1]->begin]);
+            }
         }
-        const std::size_t index = nodes_.size();
-        nodes_.push_back({offset(start), offset(begin), offset(begin), 1});
-        const bool valid = *begin == '{' ? members(value, depth) : elements(value, depth);
-        nodes_[index].span = static_cast<std::uint32_t>(nodes_.size() - index);
-        return valid;
     }
 
 private:
-    [[gnu::always_inline]] bool members(ondemand::value value, std::size_t depth) {
-        ondemand::object object;
-        if (value.get_object().get(object) != simdjson::SUCCESS) {
-            return fail_after_last();
+    bool accept(char lead) {
+        if (*place() != lead) {
+            return false;
         }
-        for (auto member : object) {
-            if (member.error() != simdjson::SUCCESS) {
-                return fail_after_last();
-            }
-            ondemand::field& field = member.value_unsafe();
-            if (!child(field.value(), field.key().raw() - 1, depth)) {
+        ++token_;
+        return true;
+    }
+
+    [[gnu::always_inline]] bool scalar(std::uint32_t start, bool is_element) {
+        const std::uint32_t begin = *token_;
+        std::uint32_t end = token_[1];
+        if (end == 0) {
+            return false;
+        }
+        while (is_space(text_[end - 1])) {
+            --end;
+        }
+        if (text_[begin] != '"') {
+            if (bare_scalar_end(text_ + begin, text_ + end) != text_ + end) {
                 return false;
             }
+            if (is_element && is_digit(text_[end - 1]) &&
+                std::exchange(run_end_, token_ + 2) == token_) {
+                node_[-1].end = end;
+                ++token_;
+                return true;
+            }
         }
+        *node_++ = {start, begin, end, 1};
+        ++token_;
         return true;
     }
 
-    [[gnu::always_inline]] bool elements(ondemand::value value, std::size_t depth) {
-        ondemand::array array;
-        if (value.get_array().get(array) != simdjson::SUCCESS) {
-            return fail_after_last();
-        }
-        bool after_number = false;
-        for (auto element : array) {
-            if (element.error() != simdjson::SUCCESS) {
-                return fail_after_last();
-            }
-            const std::size_t index = nodes_.size();
-            if (!child(element.value_unsafe(), nullptr, depth)) {
-                return false;
-            }
-            const bool number = Value(text_.data(), &nodes_[index]).is_number();
-            if (number && after_number) {
-                nodes_[index - 1].end = nodes_[index].end;
-                nodes_.resize(index);
-            }
-            after_number = number;
-        }
-        return true;
-    }
-
-    [[gnu::always_inline]] bool child(ondemand::value value, const char* key, std::size_t depth) {
-        std::string_view token = value.raw_json_token();
-        const char* const begin = token.data();
-        const char* const start = key != nullptr ? key : begin;
-        if (*begin == '{' || *begin == '[') {
-            return container(value, start, begin, depth + 1);
-        }
-        token = trim_back(token);
-        // simdjson has checked each string but for its escapes.
-        if (*begin != '"' && !is_scalar(token)) {
-            return fail("a value is not a string, a number, true, false or null", begin);
-        }
-        nodes_.push_back({offset(start), offset(begin), offset(end_of(token)), 1});
-        return true;
-    }
-
-    std::uint32_t offset(const char* at) const {
-        return static_cast<std::uint32_t>(at - text_.data());
-    }
-    bool fail(const char* cause, const char* at) {
-        flaw_ = {cause, at};
-        return false;
-    }
-    bool fail_after_last() { return fail(bad_structure, text_.data() + nodes_.end()[-1].end); }
-
-    std::string_view text_;
-    Array<Node>& nodes_;
-    Flaw flaw_;
+    const char* text_;
+    const std::uint32_t* token_;
+    Node* node_;
+    const std::uint32_t* run_end_ = nullptr; // where a number would continue the last run
 };
 
 // In a text that is otherwise valid, every backslash is in a string.
 Flaw check_escapes(std::string_view text) {
-    for (auto at = text.find('\\'); at != std::string_view::npos; at = text.find('\\', at)) {
-        const char* const end = escape_end(&text[at], end_of(text));
-        if (end == nullptr) {
-            return {"a string has an invalid escape", &text[at]};
+    const char* checked = text.data();
+    for (const char* block = text.data(); block < end_of(text); block += 64) {
+        for (std::uint64_t found = find_in_64(block, [](Block bytes) { return bytes == '\\'; });
+             found != 0; found &= found - 1) {
+            const char* const at = block + std::countr_zero(found);
+            if (at >= checked && at < end_of(text) &&
+                (checked = escape_end(at, end_of(text))) == nullptr) {
+                return {"a string has an invalid escape", at};
+            }
         }
-        at = static_cast<std::size_t>(end - text.data());
     }
     return {};
 }
 
-Flaw explain(simdjson::error_code error, std::string_view text) {
+const char* cause_of(simdjson::error_code error) {
     switch (error) {
     case simdjson::UTF8_ERROR:
-        return {"the text is not UTF-8", text.data()};
+        return "the text is not UTF-8";
     case simdjson::UNESCAPED_CHARS:
-        return {"a string has a raw control character", text.data()};
+        return "a string has a raw control character";
     case simdjson::UNCLOSED_STRING:
-        return {"a string is not closed", text.data()};
-    case simdjson::MEMALLOC:
-        throw std::bad_alloc();
+        return "a string is not closed";
     default:
-        return {bad_structure, text.data()};
+        return bad_structure;
     }
 }
 
 } // namespace
 
-struct Walker::Parser : ondemand::parser {};
+struct Walker::Indexer {
+    std::unique_ptr<simdjson::internal::dom_parser_implementation> stage;
+};
 
-Walker::Walker() : parser_(std::make_unique<Parser>()) {}
+Walker::Walker() : indexer_(std::make_unique<Indexer>()) {}
 Walker::~Walker() = default;
 
-Flaw Walker::walk(std::string_view text, Document& document) {
+[[gnu::flatten]] Flaw Walker::walk(std::string_view text, Document& document) {
     if (!text.starts_with('{') && !text.starts_with('[')) {
         return {"expected { or [", text.data()};
     }
-    if (text.size() > parser_->capacity()) {
-        // On-Demand's own depth check aborts, so ours has to come first.
-        const auto error =
-            parser_->allocate(std::max<std::size_t>(text.size(), 16384), max_depth + 8);
-        if (error != simdjson::SUCCESS) {
-            return explain(error, text);
+    auto& stage = indexer_->stage;
+    if (!stage || text.size() > stage->capacity()) {
+        const std::size_t capacity =
+            std::clamp<std::size_t>(text.size() + text.size() / 8, 4096, max_text_size);
+        if (simdjson::get_active_implementation()->create_dom_parser_implementation(
+                capacity, 1, stage) != simdjson::SUCCESS) {
+            throw std::bad_alloc();
         }
     }
-    ondemand::document parsed;
-    ondemand::value root;
-    auto error = parser_->iterate(text.data(), text.size(), text.size() + padding).get(parsed);
-    if (error != simdjson::SUCCESS || (error = parsed.get_value().get(root)) != simdjson::SUCCESS) {
-        return explain(error, text);
+    const auto error = stage->stage1(reinterpret_cast<const std::uint8_t*>(text.data()),
+                                     text.size(), simdjson::stage1_mode::regular);
+    if (error != simdjson::SUCCESS) {
+        return {cause_of(error), text.data()};
     }
+    // The last token closes something, and only a comma or a closer may follow a closer. So a walk
+    // that gets to the end stops at the token put there: the opener at offset 0.
+    std::uint32_t* const tokens = stage->structural_indexes.get();
+    const std::size_t count = stage->n_structural_indexes;
+    if (const char last = text[tokens[count - 1]]; last != closer_of(text.front())) {
+        return {bad_structure, &text[tokens[count - 1]]};
+    }
+    tokens[count] = 0;
+
     document.text = text;
     document.nodes.clear();
-    Visitor visitor(document);
-    if (!visitor.container(root, text.data(), text.data(), 1)) {
-        return visitor.flaw();
+    TokenWalk walk(text.data(), tokens, document.nodes.room(count / 2 + max_depth));
+    if (const char* const cause = walk.run()) {
+        return {cause, walk.place() != text.data() ? walk.place() : end_of(text)};
     }
-    if (const char* rest = nullptr; parsed.current_location().get(rest) == simdjson::SUCCESS) {
-        return {"more follows the value", rest};
+    if (walk.place() != text.data()) {
+        return {"more follows the value", walk.place()};
     }
+    document.nodes.resize(static_cast<std::size_t>(walk.nodes_end() - document.nodes.begin()));
     return check_escapes(text);
 }
 

@@ -30,8 +30,8 @@ public:
     Flaw walk(std::string_view text, Document& document);
 
 private:
-    struct Parser;
-    std::unique_ptr<Parser> parser_;
+    struct Indexer;
+    std::unique_ptr<Indexer> indexer_;
 };
 
 // A valid text without the whitespace between its tokens.

@@ -10,19 +10,18 @@ constexpr std::string_view text_opening = "event: text_delta\ndata: {\"content\"
 
 } // namespace
 
-void EventsView::start(const Input& /*input*/) { finish_reason_.clear(); }
-
-void EventsView::finish(const chat::Verdict& verdict) {
+void EventsView::finish(const chat::Pipeline& pipeline) {
+    const chat::Verdict& verdict = pipeline.verdict();
+    const std::string finish = pipeline.progress().finish.value_or("");
     const chat::Fault* const worst = verdict.worst();
     write_event(
         "done",
         fmt::format(R"({{"verdict":"{}","finish_reason":{}{}}})", name_of(verdict.outcome()),
-                    finish_reason_.empty() ? "null" : '"' + finish_reason_ + '"',
+                    finish.empty() ? "null" : '"' + finish + '"',
                     worst != nullptr ? R"(,"message":)" + json::quoted(worst->message) : ""));
 }
 
 void EventsView::on_retry(unsigned attempt, unsigned attempts) {
-    finish_reason_.clear();
     write_event("reconnecting",
                 fmt::format(R"({{"attempt":{},"attempts":{}}})", attempt, attempts));
 }
@@ -68,9 +67,6 @@ void EventsView::on_end(const chat::Reply& reply) {
         write_event("error",
                     fmt::format(R"({{"message":{},"code":{}}})", json::quoted(reply.error->message),
                                 reply.error->code_json()));
-    }
-    if (!reply.choices.empty()) {
-        finish_reason_ = reply.choices.front().finish;
     }
     choices_.clear();
     usage_.clear();

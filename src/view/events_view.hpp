@@ -13,8 +13,7 @@ class EventsView final : public View {
 public:
     explicit EventsView(Output& output) : output_(output) {}
 
-    void start(const Input& input) override;
-    void finish(const chat::Verdict& verdict) override;
+    void finish(const chat::Pipeline& pipeline) override;
     void on_retry(unsigned attempt, unsigned attempts) override;
     void on_body(const chat::Body& body, const chat::Reply& reply) override;
     void on_delta(const chat::Delta& delta, const chat::Reply& reply, std::size_t slot) override;
@@ -37,7 +36,6 @@ private:
     Output& output_;
     std::vector<Choice> choices_;
     Usage usage_;
-    std::string finish_reason_;
 };
 
 } // namespace ra::view

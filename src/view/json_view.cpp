@@ -32,35 +32,51 @@ void JsonView::on_body(const chat::Body& body, const chat::Reply& reply) {
     if (reply.kind == Kind::native_stream) {
         members_.set("model", body[chat::BodyKey::model]);
     }
-    if (!body.outline().has_choices_array) {
-        return;
-    }
-    for (const Value member : body.object()) {
-        const std::string_view key = member.key();
-        if (key != "choices" && key != "usage" && key != "error" && key != "obfuscation" &&
-            key != json::name_of(chat::BodyKey::flush)) {
-            members_.set(key, member);
+    if (body.outline().has_choices_array) {
+        Value::Iterator choices(body.last(chat::BodyKey::choices));
+        merge_members(body.object().begin(), choices,
+                      between(body.object().begins_at(), (*choices).begins_at()), before_choices_);
+        if (++choices != body.object().end()) {
+            merge_members(choices, body.object().end(),
+                          between((*choices).member_begins_at(), end_of(body.object().raw())),
+                          after_choices_);
         }
     }
 }
 
-void JsonView::on_choice(Value choice, std::size_t slot) {
+// Chunks mostly repeat these members to the letter, and then there is nothing to merge.
+void JsonView::merge_members(Value::Iterator member, Value::Iterator end, std::string_view text,
+                             std::string& last_text) {
+    if (text == last_text) {
+        return;
+    }
+    last_text = text;
+    for (; member != end; ++member) {
+        const std::string_view key = (*member).key();
+        if (!is_word(key, "choices") && !is_word(key, "usage") && !is_word(key, "error") &&
+            !is_word(key, "obfuscation") && !is_word(key, json::name_of(chat::BodyKey::flush))) {
+            members_.set(key, *member);
+        }
+    }
+}
+
+[[gnu::flatten]] void JsonView::on_choice(Value choice, std::size_t slot) {
     for (const Value member : whole_.empty() ? choice : Value()) {
         if (member.is_empty()) {
             continue;
         }
         const std::string_view key = member.key();
-        if (key == "index" || key == "delta" || key == "message" || key == "finish_reason" ||
-            key == "text") {
+        if (is_word(key, "index") || is_word(key, "delta") || is_word(key, "message") ||
+            is_word(key, "finish_reason") || is_word(key, "text")) {
             continue;
         }
         Merged& members = choice_at(slot).members;
-        if (key == "logprobs" && member.is_object()) {
+        if (is_word(key, "logprobs") && member.is_object()) {
             for (const Value list : member) {
                 members.child(key).add(list);
             }
         } else {
-            key == "token_ids" ? members.add(key, member) : members.set(key, member);
+            is_word(key, "token_ids") ? members.add(key, member) : members.set(key, member);
         }
     }
 }
@@ -126,6 +142,8 @@ std::string JsonView::assemble(const chat::Reply& reply) {
         members_.put_json("error", reply.error->json);
     }
     choices_.clear();
+    before_choices_.clear();
+    after_choices_.clear();
     usage_.clear();
     return std::exchange(members_, {}).json();
 }

@@ -27,6 +27,8 @@ private:
         MergedMessage message;
     };
 
+    void merge_members(json::Value::Iterator member, json::Value::Iterator end,
+                       std::string_view text, std::string& last_text);
     Choice& choice_at(std::size_t slot);
     std::string assemble(const chat::Reply& reply);
 
@@ -35,6 +37,8 @@ private:
     Output& output_;
     std::string whole_; // a request or a body, which needs no assembly
     Merged members_;
+    std::string before_choices_; // in the last chunk
+    std::string after_choices_;
     std::vector<Choice> choices_;
     Usage usage_;
 };

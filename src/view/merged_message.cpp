@@ -39,22 +39,24 @@ void MergedMessage::add(const chat::Delta& delta) {
 
 void MergedMessage::add_member(std::string_view key, Value member) {
     // The last three say something of one chunk alone, and strict servers refuse them in history.
-    if (key == "content" || key == "reasoning" || key == "reasoning_content" ||
-        key == "tool_calls" || key == "index" || key == "token_id" || key == "channel") {
+    if (is_word(key, "content") || is_word(key, "reasoning") || is_word(key, "reasoning_content") ||
+        is_word(key, "tool_calls") || is_word(key, "index") || is_word(key, "token_id") ||
+        is_word(key, "channel")) {
         return;
     }
-    if (key == "reasoning_details" && member.is_array()) {
+    if (is_word(key, "reasoning_details") && member.is_array()) {
         for (const Value entry : member) {
             add_detail(entry);
         }
-    } else if (key == "function_call") {
+    } else if (is_word(key, "function_call")) {
         merge_function(members_.child(key), member);
-    } else if (key == "audio" && member.is_object()) {
+    } else if (is_word(key, "audio") && member.is_object()) {
         for (const Value piece : member) {
-            piece.key() == "id" ? members_.child(key).set(piece) : members_.child(key).add(piece);
+            is_word(piece.key(), "id") ? members_.child(key).set(piece)
+                                       : members_.child(key).add(piece);
         }
-    } else if (key == "refusal" || key == "reasoning_text" || key == "thinking" ||
-               member.is_array()) {
+    } else if (is_word(key, "refusal") || is_word(key, "reasoning_text") ||
+               is_word(key, "thinking") || member.is_array()) {
         members_.add(key, member);
     } else {
         members_.set(key, member);
@@ -106,8 +108,9 @@ void MergedMessage::add_detail(Value entry) {
     }
     detail_index_ = index;
     for (const Value member : entry) {
-        member.key() == "text" || member.key() == "summary" ? details_.back().add(member)
-                                                            : details_.back().set(member);
+        is_word(member.key(), "text") || is_word(member.key(), "summary")
+            ? details_.back().add(member)
+            : details_.back().set(member);
     }
 }
 

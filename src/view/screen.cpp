@@ -112,7 +112,9 @@ void Screen::show(std::string_view status) {
                       color ? "\x1b[0m" : "");
         dirty_ = false;
     }
-    output_.flush();
+    if (traits_.terminal) {
+        flush();
+    }
 }
 
 void Screen::keep_status(std::string_view status) {

@@ -32,6 +32,7 @@ public:
 
     // Shows all that was written, and this under it. Nothing takes the status line away.
     void show(std::string_view status);
+    void flush() { output_.flush(); }
     bool has_status() const { return !status_.empty(); }
     // A last status, which stays.
     void keep_status(std::string_view status);

@@ -22,7 +22,10 @@ void TextView::start(const Input& input) {
     last_read_.reset();
 }
 
-void TextView::finish(const chat::Verdict& /*verdict*/) { screen_.show(""); }
+void TextView::finish(const chat::Pipeline& /*pipeline*/) {
+    screen_.show("");
+    screen_.flush();
+}
 
 void TextView::on_read(Duration now) {
     now_ = now;
@@ -46,6 +49,7 @@ std::optional<Duration> TextView::on_pause(Duration now) {
         leave_output();
     }
     screen_.show(line);
+    screen_.flush();
     return keeps_time() ? std::optional<Duration>(250ms) : std::nullopt;
 }
 
@@ -146,8 +150,11 @@ void TextView::stop_thinking() {
 
 // The screen is written next, perhaps on the same terminal as the answer.
 void TextView::leave_output() {
+    if (!output_is_terminal_) {
+        return;
+    }
     output_.flush();
-    if (std::exchange(cursor_mid_line_, false) && output_is_terminal_ && screen_.is_terminal()) {
+    if (std::exchange(cursor_mid_line_, false) && screen_.is_terminal()) {
         screen_.write("\n");
     }
 }

@@ -16,7 +16,7 @@ public:
         : output_(output), screen_(std::move(screen)), output_is_terminal_(output_is_terminal) {}
 
     void start(const Input& input) override;
-    void finish(const chat::Verdict& verdict) override;
+    void finish(const chat::Pipeline& pipeline) override;
     void on_read(Duration now) override;
     void on_retry(unsigned attempt, unsigned attempts) override;
     std::optional<Duration> on_pause(Duration now) override;

@@ -11,8 +11,8 @@ using json::Value;
 void merge_function(Merged& function, Value piece) {
     for (const Value member : piece) {
         const std::string_view key = member.key();
-        if (key != "arguments" && key != "input") {
-            if (key != "index") {
+        if (!is_word(key, "arguments") && !is_word(key, "input")) {
+            if (!is_word(key, "index")) {
                 function.set(member);
             }
         } else if (member.is_container()) { // Ollama's arguments are an object
@@ -40,9 +40,10 @@ void ToolCalls::add_pieces(const chat::Delta& delta) {
         }
         Merged& call = call_for(piece, piece["function"], delta.whole).members;
         for (const Value member : count_only_ ? Value() : piece) {
-            if (member.is_object() && (member.key() == "function" || member.key() == "custom")) {
+            if (member.is_object() &&
+                (is_word(member.key(), "function") || is_word(member.key(), "custom"))) {
                 merge_function(call.child(member.key()), member);
-            } else if (member.key() != "index" && !member.is_empty()) {
+            } else if (!is_word(member.key(), "index") && !member.is_empty()) {
                 call.set(member);
             }
         }

@@ -2,7 +2,7 @@
 
 #include "base/output.hpp"
 #include "base/time.hpp"
-#include "chat/reply.hpp"
+#include "chat/pipeline.hpp"
 
 #include <string>
 #include <string_view>
@@ -18,7 +18,7 @@ public:
     };
 
     virtual void start(const Input& /*input*/) {}
-    virtual void finish(const chat::Verdict& /*verdict*/) {}
+    virtual void finish(const chat::Pipeline& /*pipeline*/) {}
 
     // Bytes have come. What they say is told next.
     virtual void on_read(Duration /*now*/) {}

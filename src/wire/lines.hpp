@@ -4,7 +4,6 @@
 #include "base/text.hpp"
 
 #include <cstdint>
-#include <optional>
 #include <string_view>
 
 namespace ra::wire {
@@ -35,33 +34,55 @@ public:
             return false;
         }
         searched_ = ++at_;
-        ending_ = "\r\n";
+        ending_ = crlf;
         return true;
     }
 
-    // The next whole line, without its end. Call skip_line_feed() first.
-    [[gnu::always_inline]] std::optional<std::string_view> next(const Window& window) {
+    // Finds the next whole line, without its end. Call skip_line_feed() first.
+    [[gnu::always_inline]] bool next(const Window& window, std::string_view& line) {
         const char* const begin = window.bytes.data() + at_;
         const char* const limit = end_of(window.bytes);
         const char* end = window.bytes.data() + searched_;
         end = end != limit && *end == '\n' ? end : find_line_end(end, limit);
         searched_ = window.offset_of(end);
         if (end == limit && (!window.at_end || begin == limit)) {
-            return std::nullopt;
+            return false;
         }
-        ending_before_ = usual_ending();
+        ending_before_ = ending_ == none ? ending_before_ : ending_;
         skipped_ = false;
         if (end == limit) {
-            ending_ = "";
+            ending_ = none;
         } else if (*end == '\n') {
-            ending_ = "\n";
+            ending_ = lf;
         } else {
             after_cr_ = end + 1 == limit;
-            ending_ = !after_cr_ && end[1] == '\n' ? "\r\n" : "\r";
+            ending_ = !after_cr_ && end[1] == '\n' ? crlf : cr;
         }
-        at_ = searched_ += ending_.size();
+        at_ = searched_ += spelling_of(ending_).size();
         ++next_number_;
-        return between(begin, end);
+        line = between(begin, end);
+        return true;
+    }
+
+    // Between two lines, with none begun: all that has come of the next lines.
+    std::string_view upcoming(const Window& window) const {
+        return at_rest() ? between(window.bytes.data() + at_, end_of(window.bytes))
+                         : std::string_view();
+    }
+    // Passes a line that is known to have no line end before `end`, if a blank one follows it
+    // there.
+    bool pass_with_blank(const Window& window, const char* end) {
+        const std::string_view rest = between(end, end_of(window.bytes));
+        const Ending ending = has_prefix(rest, "\n\n")       ? lf
+                              : has_prefix(rest, "\r\n\r\n") ? crlf
+                                                             : none;
+        if (ending != ending_ || ending == none) {
+            return false;
+        }
+        ending_before_ = ending;
+        at_ = searched_ = window.offset_of(end) + 2 * spelling_of(ending).size();
+        next_number_ += 2;
+        return true;
     }
 
     // What has come of a line that has not ended.
@@ -82,21 +103,32 @@ public:
         searched_ -= count;
     }
 
+    bool at_rest() const { return searched_ == at_ && !after_cr_ && !skipped_; }
+    void count_skipped(std::uint64_t lines) { next_number_ += lines; }
+
     std::size_t position() const { return at_; }
     std::uint64_t next_number() const { return next_number_; }
     std::uint64_t number() const { return next_number_ - 1; }
     // Whether the bytes before position() stop short of a line end.
-    bool mid_line() const { return skipped_ || ending_.empty(); }
+    bool mid_line() const { return skipped_ || ending_ == none; }
     // How the last line that has an end ended, and how the one before the last did.
-    std::string_view usual_ending() const { return ending_.empty() ? ending_before_ : ending_; }
-    std::string_view ending_before() const { return ending_before_; }
+    std::string_view usual_ending() const {
+        return spelling_of(ending_ == none ? ending_before_ : ending_);
+    }
+    std::string_view ending_before() const { return spelling_of(ending_before_); }
 
 private:
+    enum Ending : std::uint8_t { none, lf, cr, crlf };
+    static constexpr std::string_view spelling_of(Ending ending) {
+        using namespace std::string_view_literals;
+        return ending == lf ? "\n"sv : ending == cr ? "\r"sv : ending == crlf ? "\r\n"sv : ""sv;
+    }
+
     std::size_t at_ = 0;       // where the next line starts
     std::size_t searched_ = 0; // no line ends between `at_` and here
     std::uint64_t next_number_;
-    std::string_view ending_ = "\n";
-    std::string_view ending_before_ = "\n";
+    Ending ending_ = lf;
+    Ending ending_before_ = lf;
     bool after_cr_ = false;
     bool skipped_ = false;
 };

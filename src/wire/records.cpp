@@ -8,19 +8,21 @@ namespace {
 using Kind = Record::Kind;
 using Damage = json::Extent::Damage;
 
+constexpr unsigned max_rereads = 4;
+
 } // namespace
 
 bool RecordFramer::next(const Window& window, Record& record) {
     while (true) {
         lines_.skip_line_feed(window);
-        const std::optional<std::string_view> line = lines_.next(window);
-        if (!line) {
+        std::string_view line;
+        if (!lines_.next(window, line)) {
             return run_dry(window, record);
         }
-        const bool given = state_ == State::between   ? start_record(window, *line, record)
-                           : state_ == State::open    ? extend_record(window, *line, record)
-                           : state_ == State::passing ? pass_line(*line)
-                                                      : resume_at(window, *line, record);
+        const bool given = state_ == State::between   ? start_record(window, line, record)
+                           : state_ == State::open    ? extend_record(window, line, record)
+                           : state_ == State::passing ? pass_line(line)
+                                                      : resume_at(window, line, record);
         mid_line_ = false;
         if (given) {
             return true;
@@ -52,8 +54,9 @@ bool RecordFramer::extend_record(const Window& window, std::string_view line, Re
         pass_line(line);
         return true;
     }
-    if (!resume_ && line.starts_with('{') && size > line.size()) {
-        resume_ = {size - line.size(), lines_.number()};
+    if (line.starts_with('{') && size > line.size()) {
+        last_resume_ = {size - line.size(), lines_.number()};
+        resume_ = resume_.value_or(last_resume_);
     }
     extent_.feed_all(line);
     extent_.end_line();
@@ -67,9 +70,7 @@ bool RecordFramer::extend_record(const Window& window, std::string_view line, Re
         return true;
     }
     record = {Kind::damaged, {}, resume_ ? start_line_ : lines_.number(), damage};
-    if (damage == Damage::depth) {
-        resume_.reset(); // going back would read each of those lines a thousand times
-    } else if (damage == Damage::open_string && !resume_) {
+    if (damage == Damage::open_string && !resume_) {
         doubtful_ = record;
     }
     resume();
@@ -158,8 +159,14 @@ void RecordFramer::reject(const Record& record) {
     state_ = State::open;
 }
 
+// Broken lines that nest in each other all fail at one place. Going back to each in turn would read
+// what lies between a thousand times, so after a few it goes back only to the last.
 void RecordFramer::resume() {
     state_ = State::resuming;
+    rereads_ = lines_.number() == std::exchange(failed_at_, lines_.number()) ? rereads_ + 1 : 0;
+    if (resume_ && (rereads_ >= max_rereads || extent_.damage() == Damage::depth)) {
+        resume_ = last_resume_;
+    }
     if (resume_) {
         lines_.rewind(start_ + resume_->offset, resume_->line);
     }

@@ -40,6 +40,8 @@ public:
     std::size_t release();
 
     const Lines& lines() const { return lines_; }
+    bool at_rest() const { return state_ == State::between && lines_.at_rest(); }
+    void skip_lines(std::uint64_t count) { lines_.count_skipped(count); }
     bool between_records() const { return state_ == State::between || state_ == State::open; }
 
 private:
@@ -63,6 +65,9 @@ private:
     std::size_t start_ = 0; // of the open record
     std::uint64_t start_line_ = 0;
     std::optional<Place> resume_;    // its first later line that starts with '{'
+    Place last_resume_{};            // and its last
+    std::uint64_t failed_at_ = 0;    // the line on which the last invalid record ended
+    unsigned rereads_ = 0;           // how many before it ended there too
     std::optional<Record> doubtful_; // a string left open: damage, unless the input ends there
     State state_ = State::between;
     bool mid_line_ = false; // the start of the next line has been let go

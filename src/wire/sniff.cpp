@@ -43,7 +43,12 @@ Syntax sniff_bracket(std::string_view text, bool final) {
     }
     const bool value =
         contains("{]\"-0123456789", inside.substr(0, 1)) || starts_with_any(inside, literals);
-    return value && !is_utf16(text) ? Syntax::json : Syntax::unknown;
+    if (value && !is_utf16(text)) {
+        return Syntax::json;
+    }
+    // The message shows the first line, so that is waited for.
+    return final || text.find_first_of("\r\n") != std::string_view::npos ? Syntax::unknown
+                                                                         : Syntax::undecided;
 }
 
 } // namespace

@@ -29,25 +29,34 @@ bool SseFramer::next(const Window& window, SsePiece& piece) {
         if (state_ == State::idle || state_ == State::skipping_event) {
             held_ = lines_.position();
         }
-        const std::optional<std::string_view> line = lines_.next(window);
-        if (!line) {
+        std::string_view line;
+        if (!lines_.next(window, line)) {
             return run_dry(window, piece);
         }
         gave_idle_ = after_blank_ = false;
         if (skipping_line_) [[unlikely]] {
             skipping_line_ = false;
-        } else if (take_line(window, *line, piece)) {
+        } else if (take_line(window, line, piece)) {
             return true;
         }
     }
 }
 
-[[gnu::always_inline]] inline bool SseFramer::take_line(const Window& window, std::string_view line,
-                                                        SsePiece& piece) {
+// Passes the blank line after data that has been given, for which there is no piece.
+void SseFramer::end_given_event(const Window& window) {
+    const std::string_view rest = lines_.upcoming(window);
+    if (std::string_view line; state_ == State::idle && has_data_ && !rest.empty() &&
+                               is_line_break(rest.front()) && lines_.next(window, line)) {
+        SsePiece none;
+        take_blank(window, none);
+    }
+}
+
+bool SseFramer::take_line(const Window& window, std::string_view line, SsePiece& piece) {
     if (window.offset_of(end_of(line)) - held_ > max_size_ && !line.empty()) [[unlikely]] {
         return give_oversized(window, lines_.number(), piece);
     }
-    if (line.starts_with(data_field) && state_ < State::gathering) [[likely]] {
+    if (has_prefix(line, data_field) && state_ < State::gathering) [[likely]] {
         if (const std::string_view payload = trim(line.substr(data_field.size())); !payload.empty())
             [[likely]] {
             return give(Kind::data, window, payload, piece);
@@ -59,7 +68,7 @@ bool SseFramer::next(const Window& window, SsePiece& piece) {
     return take_field(window, line, piece);
 }
 
-[[gnu::always_inline]] inline bool SseFramer::take_blank(const Window& window, SsePiece& piece) {
+bool SseFramer::take_blank(const Window& window, SsePiece& piece) {
     bool given = false;
     if (state_ == State::gathering) {
         given = give_gathered(window, piece);
@@ -123,10 +132,14 @@ bool SseFramer::run_dry(const Window& window, SsePiece& piece) {
     return oversized && give_oversized(window, lines_.next_number(), piece);
 }
 
-[[gnu::always_inline]] inline bool SseFramer::give(Kind kind, const Window& window,
-                                                   std::string_view payload, SsePiece& piece) {
-    const std::string_view raw(window.bytes.data() + held_, lines_.position() - held_);
-    piece = {kind, raw, payload, lines_.number(), std::exchange(named_error_, false), has_data_};
+bool SseFramer::give(Kind kind, const Window& window, std::string_view payload, SsePiece& piece) {
+    piece.kind = kind;
+    piece.raw = {window.bytes.data() + held_, lines_.position() - held_};
+    piece.payload = payload;
+    piece.line = lines_.number();
+    piece.named_error = std::exchange(named_error_, false);
+    piece.mid_event = has_data_;
+    piece.cut = false;
     gave_idle_ = kind == Kind::comment || kind == Kind::empty_block;
     has_comment_ = has_comment_ || kind == Kind::comment;
     has_data_ = has_data_ || (!gave_idle_ && kind != Kind::line_feed);

@@ -41,6 +41,26 @@ public:
 
     bool next(const Window& window, SsePiece& piece);
 
+    // A short cut for the usual event, which is one `data:` line. If an event starts with one, this
+    // gives all from its payload on. A caller that knows where the payload ends then passes the
+    // event.
+    std::string_view upcoming_data(const Window& window) {
+        if (!after_blank_) {
+            end_given_event(window);
+        }
+        const std::string_view rest =
+            after_blank_ ? lines_.upcoming(window).substr(0, max_size_) : std::string_view();
+        if (!has_prefix(rest, data_field)) {
+            return {};
+        }
+        return between(rest.data() + data_field.size() + (has_prefix(rest, "data: ") ? 1 : 0),
+                       end_of(rest));
+    }
+    bool pass_event(const Window& window, std::string_view payload) {
+        gave_idle_ = false;
+        return lines_.pass_with_blank(window, end_of(payload));
+    }
+
     // Takes back the `data` or `stray` piece just given, to give it again with the rest of its
     // event.
     void gather(const Window& window, const SsePiece& piece);
@@ -50,11 +70,14 @@ public:
 
     const Lines& lines() const { return lines_; }
     bool gathering() const { return state_ == State::gathering; }
+    bool at_rest() const { return after_blank_ && lines_.at_rest(); }
+    void skip_lines(std::uint64_t count) { lines_.count_skipped(count); }
     bool after_blank() const { return after_blank_; }
 
 private:
     enum class State : std::uint8_t { idle, holding_fields, gathering, skipping_event };
 
+    void end_given_event(const Window& window);
     bool take_line(const Window& window, std::string_view line, SsePiece& piece);
     bool take_blank(const Window& window, SsePiece& piece);
     bool take_field(const Window& window, std::string_view line, SsePiece& piece);

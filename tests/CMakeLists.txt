@@ -1,0 +1,39 @@
+add_library(test-support OBJECT support/filtering.cpp support/grammar.cpp support/promises.cpp)
+target_include_directories(test-support PUBLIC .)
+target_link_libraries(test-support PUBLIC core)
+
+add_executable(unit-tests unit/main.cpp unit/fixtures.cpp unit/live.cpp unit/properties.cpp)
+target_compile_definitions(unit-tests PRIVATE RA_FIXTURES="${PROJECT_SOURCE_DIR}/fixtures")
+target_link_libraries(unit-tests PRIVATE core test-support doctest::doctest)
+foreach(suite fixtures live properties)
+  add_test(NAME unit-${suite} COMMAND unit-tests --source-file=*/${suite}.cpp)
+endforeach()
+
+# Debian's modules are installed for Debian's interpreter, which need not be the first in PATH.
+find_program(PYTHON python3 HINTS /usr/bin)
+file(GLOB suites CONFIGURE_DEPENDS command/test_*.py)
+foreach(file ${suites})
+  cmake_path(GET file STEM module)
+  string(REPLACE test_ command- name ${module})
+  add_test(NAME ${name} COMMAND ${PYTHON} -B -m unittest -v ${module}
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/command)
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT
+    "REASONING_ALIAS=$<TARGET_FILE:reasoning-alias>;CMAKE=${CMAKE_COMMAND};SANITIZED=$<BOOL:${RA_SANITIZE}>")
+endforeach()
+set_tests_properties(command-recordings PROPERTIES SKIP_REGULAR_EXPRESSION "skipped 'no recordings'")
+
+add_test(NAME golden-folder COMMAND reasoning-alias -d recorded -o golden --check
+         WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/fixtures/golden-folder)
+
+# Any compiler checks the fuzz targets' sources. Only clang can link them.
+add_custom_target(fuzzers)
+foreach(target entry cassette framers http tags walk)
+  add_library(fuzz-${target}-code OBJECT fuzz/${target}.cpp)
+  target_link_libraries(fuzz-${target}-code PUBLIC test-support)
+  if(RA_FUZZ AND NOT target STREQUAL entry)
+    add_executable(fuzz-${target})
+    add_dependencies(fuzzers fuzz-${target})
+    target_link_libraries(fuzz-${target} PRIVATE fuzz-${target}-code fuzz-entry-code test-support
+                                                 core -fsanitize=fuzzer)
+  endif()
+endforeach()

@@ -1,0 +1,164 @@
+"""The rules again, on parsed values and whole texts. It shares no code with the product."""
+
+import json
+import re
+
+SPELLINGS = ("reasoning", "reasoning_content")
+DIALECTS = ("reasoning_text", "thinking", "reasoning_details", "reasoning_opaque")
+BLOCK = re.compile(r"\s*<(think|thinking|reasoning|thought)>[\r\n]*(.*?)(?:</\1>[\r\n]*|\Z)", re.S)
+DECODER = json.JSONDecoder()
+
+
+def split(data):
+    """Returns the JSON texts of a stream, a log or a body, and the texts around them."""
+    text = data.decode()
+    start = re.compile(r"\{" if text.lstrip("\ufeff \r\n").startswith("{") else r"(?m)(?<=^data: )\{")
+    documents, around, at = [], [], 0
+    while found := start.search(text, at):
+        end = DECODER.raw_decode(text, found.start())[1]
+        around.append(text[at:found.start()])
+        documents.append(text[found.start():end])
+        at = end
+    return documents, around + [text[at:]]
+
+
+def parse(data):
+    return [json.loads(text) for text in split(data)[0]]
+
+
+def messages(body):
+    """Yields the path, direction and choice of each message, and whether it is a delta."""
+    for at, message in enumerate(body.get("messages", [])):
+        yield ("messages", at), "request", at, False
+    for at, choice in enumerate(body.get("choices", [])):
+        for key in ("delta", "message"):
+            if isinstance(choice.get(key), dict):
+                yield ("choices", at, key), "response", choice.get("index", at), key == "delta"
+    if isinstance(body.get("done"), bool) and "message" in body:
+        yield ("message",), "response", 0, True
+
+
+def follow(value, path):
+    for step in path:
+        value = value[step]
+    return value
+
+
+def field_texts(message):
+    """The text of each source that is a field, in the order in which they are read."""
+    texts = [message.get(key) for key in SPELLINGS + DIALECTS[:2]]
+    details = message.get("reasoning_details") or []
+    texts.append("".join(entry.get("text") or entry.get("summary") or "" for entry in details))
+    return [text if isinstance(text, str) else "" for text in texts]
+
+
+def content_of(message):
+    """Returns the text of the thinking parts and that of the rest."""
+    content = message.get("content") or ""
+    if isinstance(content, str):
+        return "", content
+    thinking = [piece for part in content for piece in part.get("thinking", [])]
+    return "".join(p["text"] for p in thinking), "".join(p.get("text", "") for p in content)
+
+
+def without_block(content):
+    reasoning = ""
+    while block := BLOCK.match(content):
+        reasoning, content = reasoning + block[2], content[block.end():]
+    return reasoning, content
+
+
+def gather(bodies):
+    """The messages of each choice or turn. Where there are deltas with text, they count."""
+    pieces, wholes = {}, {}
+    for body in bodies:
+        for path, _, choice, is_delta in messages(body):
+            if is_delta:
+                pieces.setdefault(choice, []).append(follow(body, path))
+            else:
+                wholes[choice] = [follow(body, path)]
+    told = {choice: deltas for choice, deltas in pieces.items()
+            if choice not in wholes or any(any(content_of(d)) for d in deltas)}
+    return {**wholes, **told}
+
+
+def meaning(bodies, extract=True):
+    """The reasoning and the answer of each choice or turn, whatever the dialect."""
+    result = {}
+    for choice, deltas in gather(bodies).items():
+        sources = [[texts[0] or texts[1], *texts[2:]] for texts in map(field_texts, deltas)]
+        fields = next(filter(None, map("".join, zip(*sources))), "")
+        thinking, content = map("".join, zip(*map(content_of, deltas)))
+        tagged, answer = without_block(content) if extract else ("", content)
+        result[choice] = (fields or thinking or tagged, answer)
+    return result
+
+
+def field_total(bodies, key):
+    return {choice: "".join(delta.get(key) or "" for delta in deltas)
+            for choice, deltas in gather(bodies).items()}
+
+
+def rewritten(message, mode, text, is_delta):
+    """A message after `duplicate` or a rename."""
+    result = dict(message)
+    if mode == "duplicate":
+        result.update({key: text for key in SPELLINGS if text and not message.get(key)})
+        return result
+    had_string = any(isinstance(message.get(key), str) for key in SPELLINGS)
+    result.pop(SPELLINGS[mode == "reasoning"], None)
+    if text:
+        result[mode] = message.get(mode) or text
+    elif is_delta and content_of(message)[1]:
+        if result.get(mode) == "":
+            del result[mode]
+    elif had_string:
+        result[mode] = ""
+    return result
+
+
+def expected(bodies, direction, mode):
+    """The bodies of one stream or request after `duplicate` or a rename."""
+    bodies = json.loads(json.dumps(bodies))
+    drawn = {}
+    for body in bodies:
+        for path, side, choice, is_delta in messages(body):
+            message = follow(body, path)
+            texts = field_texts(message)[:drawn.get(choice, 4) + 1 if is_delta else None]
+            text = next(filter(None, texts), "")
+            if text and is_delta:
+                drawn[choice] = max(texts.index(text), 1)
+            if side == direction:
+                follow(body, path[:-1])[path[-1]] = rewritten(message, mode, text, is_delta)
+    return bodies
+
+
+def children(text, at):
+    """Yields the key or index, start, value start and end of each child of a container."""
+    is_object, count = text[at] == "{", 0
+    skip = re.compile(r"[\s,:]*").match
+    at = skip(text, at + 1).end()
+    while text[at] not in "]}":
+        start, key = at, count
+        if is_object:
+            key, at = DECODER.raw_decode(text, at)
+            at = skip(text, at).end()
+        end = DECODER.raw_decode(text, at)[1]
+        yield key, start, at, end
+        at, count = skip(text, end).end(), count + 1
+
+
+def untouchable(text, changeable):
+    """A body's bytes outside its messages, and those of their members that no mode may change."""
+    pieces, at = [], 0
+    spans = []
+    for path, *_ in messages(json.loads(text)):
+        start, end = 0, len(text)
+        for step in path:
+            start, end = next(c[2:] for c in children(text, start) if c[0] == step)
+        spans.append((start, end))
+    for start, end in sorted(spans):
+        pieces.append(text[at:start])
+        pieces += [text[c[1]:c[3]] for c in children(text, start) if c[0] not in changeable]
+        at = end
+    return pieces + [text[at:]]

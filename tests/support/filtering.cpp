@@ -1,0 +1,63 @@
+#include "support/filtering.hpp"
+
+#include "cli/views.hpp"
+#include "filter/filter.hpp"
+#include "view/text_view.hpp"
+
+#include <fmt/core.h>
+
+#include <iterator>
+#include <sstream>
+
+namespace ra::test {
+
+cli::Options options_from(std::string_view words) {
+    std::istringstream stream{std::string(words)};
+    return cli::parse_options({std::istream_iterator<std::string>(stream), {}});
+}
+
+Filtered filtered(const cli::Options& options, std::string_view input,
+                  std::span<const std::size_t> cuts, bool memo) {
+    StringSink sink;
+    StringSink screen_sink;
+    Output output(sink);
+    Output screen(screen_sink);
+    const std::unique_ptr<view::View> view =
+        options.format == cli::Format::text
+            ? std::make_unique<view::TextView>(output, false, view::Screen(screen, {}))
+            : cli::make_view(options, output, screen);
+    filter::Filter filter(options.settings, {options.drop_comments, memo}, view.get());
+    if (view) {
+        view->start({"-"});
+    }
+    std::size_t fed = 0;
+    for (std::size_t piece = 0; piece <= cuts.size(); ++piece) {
+        const std::size_t end = piece < cuts.size() ? cuts[piece] : input.size();
+        filter.take(input.substr(fed, end - fed));
+        filter.give(view ? nullptr : &output);
+        fed = end;
+    }
+    filter.take_end();
+    filter.give(view ? nullptr : &output);
+    const chat::Verdict& verdict = filter.pipeline().verdict();
+    if (view) {
+        view->finish(filter.pipeline());
+    }
+    output.flush();
+
+    Filtered result{std::move(sink.text), "", verdict.outcome()};
+    for (const chat::Fault& fault : verdict.faults()) {
+        result.faults += fmt::format("{}: {} x{}\n", fault.line, fault.message, fault.count);
+    }
+    return result;
+}
+
+std::vector<std::size_t> cuts_every(std::size_t step, std::size_t size) {
+    std::vector<std::size_t> cuts;
+    for (std::size_t cut = step; cut < size; cut += step) {
+        cuts.push_back(cut);
+    }
+    return cuts;
+}
+
+} // namespace ra::test

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "chat/verdict.hpp"
+#include "cli/options.hpp"
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace ra::test {
+
+struct Filtered {
+    std::string output;
+    std::string faults; // one a line
+    chat::Outcome outcome = chat::Outcome::ok;
+
+    bool operator==(const Filtered&) const = default;
+};
+
+// Options from words that are parted by spaces.
+cli::Options options_from(std::string_view words);
+
+// Runs the filter on an input that arrives in pieces, which end at these rising offsets.
+Filtered filtered(const cli::Options& options, std::string_view input,
+                  std::span<const std::size_t> cuts = {}, bool memo = true);
+
+std::vector<std::size_t> cuts_every(std::size_t step, std::size_t size);
+
+} // namespace ra::test

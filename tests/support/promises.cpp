@@ -1,0 +1,144 @@
+#include "support/promises.hpp"
+
+#include "chat/scanner.hpp"
+#include "support/grammar.hpp"
+#include "json/scalars.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace ra::test {
+namespace {
+
+std::string describe(json::Value value) {
+    std::string text = fmt::format("<{}>", value.key());
+    if (!value.is_container()) {
+        return text.append(value.raw());
+    }
+    for (const json::Value child : value) {
+        // How a run of numbers is parted into nodes does not matter.
+        text += value.is_array() && child.is_number() ? "" : describe(child);
+    }
+    return fmt::format("{}({} bytes)", text, value.raw().size());
+}
+
+// A text with one line and no other value in it is one record, so it is valid or left alone.
+bool is_one_record(std::string_view input) {
+    return input.starts_with('{') && input.find_first_of("\r\n") == std::string_view::npos;
+}
+
+bool is_values(std::string_view text) {
+    for (std::size_t size = 1; size <= text.size(); ++size) {
+        if ((text[size - 1] == '}' || text[size - 1] == ']') &&
+            is_valid_json(text.substr(0, size))) {
+            return trim(text.substr(size)).empty() || is_values(text.substr(size));
+        }
+    }
+    return false;
+}
+
+} // namespace
+
+const std::vector<cli::Options>& option_sets() {
+    static const std::vector<cli::Options> sets = [] {
+        std::vector<cli::Options> all;
+        for (const char* words :
+             {"", "-d --request reasoning", "-e",
+              "--response reasoning --request reasoning_content+fill-all",
+              "-e --response reasoning_content+only --request reasoning+fill",
+              "--response tags --request tags", "-e --response tags --request parts",
+              "--response strip --request strip", "--request parts --drop-comments",
+              "-e --response m*=tags -d --request tags", "-d --max-size 100", "--starts-open",
+              "-f json -e", "-f events", "-f summary", "-f text -q"}) {
+            all.push_back(options_from(words));
+        }
+        return all;
+    }();
+    return sets;
+}
+
+std::string broken_promise(const cli::Options& options, std::string_view input, std::size_t step) {
+    const Filtered whole = filtered(options, input);
+    const auto differs = [&](std::string_view promise, const Filtered& other) {
+        return fmt::format("{}:\n{}\n{}\nbut:\n{}\n{}", promise, whole.output, whole.faults,
+                           other.output, other.faults);
+    };
+    if (const Filtered cut = filtered(options, input, cuts_every(step, input.size()));
+        cut != whole) {
+        return differs("the output depends on the reads", cut);
+    }
+    if (const Filtered walked = filtered(options, input, {}, false); walked != whole) {
+        return differs("the memo changes the output", walked);
+    }
+    if (options.format == cli::Format::json || options.format == cli::Format::summary) {
+        for (std::string_view lines = whole.output; !lines.empty();) {
+            if (!is_valid_json(take_line(lines))) {
+                return differs("a line of the output is not JSON", {});
+            }
+        }
+    }
+    if (options.format != cli::Format::wire || whole.output == input) {
+        return "";
+    }
+    if (!options.settings.change_anything() && !options.drop_comments) {
+        return differs("bytes changed with no mode", {});
+    }
+    if ((is_one_record(input) && !is_values(input)) ||
+        (is_valid_json(input) && !is_values(whole.output))) {
+        return differs("invalid JSON was edited, or valid JSON broken", {});
+    }
+    // An edit can take a piece across the size limit, and the next run then reads another stream.
+    const bool repeatable =
+        !options.settings.starts_open && options.settings.max_size > 4 * input.size();
+    if (const Filtered again = filtered(options, whole.output);
+        repeatable && again.output != whole.output) {
+        return differs("a second run changes the output", again);
+    }
+    return "";
+}
+
+std::string parser_disagreement(std::string_view first, std::string_view second) {
+    chat::Scanner with_memo;
+    chat::Scanner without_memo(false);
+    for (const std::string_view each : {first, second, first}) {
+        const Buffer text(trim(each));
+        const bool valid = is_valid_json(text.view());
+        if (!text.view().starts_with('{') && !text.view().starts_with('[')) {
+            if (json::is_scalar(text.view()) != valid) {
+                return fmt::format("the scalar {} is judged wrongly", each);
+            }
+        } else if (!with_memo.scan(text.view()) != valid ||
+                   !without_memo.scan(text.view()) != valid) {
+            return fmt::format("{} is judged wrongly", each);
+        } else if (valid &&
+                   describe(with_memo.body().object()) != describe(without_memo.body().object())) {
+            return fmt::format("the memo misplaces the values of {}", each);
+        }
+    }
+    return "";
+}
+
+std::string split_disagreement(std::span<const std::string> escaped_pieces, bool starts_open) {
+    const auto read = [&](std::span<const std::string> pieces) {
+        const chat::Tags tags;
+        chat::TagReader reader;
+        Buffer reasoning;
+        Buffer answer;
+        for (const std::string& piece : pieces) {
+            reader.feed(piece, tags.all(), starts_open, {reasoning, answer});
+        }
+        reader.release(starts_open, {reasoning, answer});
+        return fmt::format("reasoning {} and answer {}", reasoning.view(), answer.view());
+    };
+    std::string text;
+    for (const std::string& piece : escaped_pieces) {
+        text += piece;
+    }
+    const std::string whole = read({&text, 1});
+    return read(escaped_pieces) == whole
+               ? ""
+               : fmt::format("{}, but whole: {}", read(escaped_pieces), whole);
+}
+
+} // namespace ra::test

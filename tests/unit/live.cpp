@@ -1,0 +1,115 @@
+#include "chat/errors.hpp"
+#include "filter/filter.hpp"
+#include "live/watchdog.hpp"
+#include "support/filtering.hpp"
+#include "view/text_view.hpp"
+
+#include <doctest/doctest.h>
+
+namespace ra::test {
+namespace {
+
+using namespace std::chrono_literals;
+
+std::string stall_of(const live::Watchdog& watchdog) { return watchdog.stall().value_or("none"); }
+
+// A text view on a terminal of 20 columns, with a clock that the test moves.
+struct Watched {
+    Watched() { view.start({"-", true}); }
+
+    std::string receive(Duration now, std::string_view delta) {
+        view.on_read(now);
+        filter.take("data: {\"choices\":[{\"delta\":{" + std::string(delta) + "}}]}\n\n");
+        filter.give(nullptr);
+        return wait_until(now);
+    }
+    std::string wait_until(Duration now) {
+        output.flush();
+        view.on_pause(now);
+        return std::exchange(terminal.text, {});
+    }
+
+    cli::Options options = options_from("-f text");
+    StringSink terminal;
+    Output output{terminal};
+    Output screen{terminal};
+    view::TextView view{output, true, view::Screen(screen, {true, false, [] { return 20U; }})};
+    filter::Filter filter{options.settings, {}, &view};
+};
+
+} // namespace
+
+TEST_CASE("the watchdog lets a model think for five minutes, and then notices its silence") {
+    live::Watchdog watchdog(options_from("--watchdog").timeouts);
+    for (int keep_alive = 0; keep_alive < 6; ++keep_alive) {
+        watchdog.waited(59s);
+        REQUIRE(stall_of(watchdog) == "none");
+        watchdog.saw_bytes();
+    }
+    CHECK(watchdog.patience() == 60s);
+    watchdog.saw_token();
+    watchdog.waited(179s);
+    CHECK(stall_of(watchdog) == "none");
+    CHECK(watchdog.patience() == 1s);
+    watchdog.waited(1s);
+    CHECK(stall_of(watchdog) == "stalled: no data for 180s after the first token (--idle-timeout)");
+}
+
+TEST_CASE("keep-alives do not feed the token timer") {
+    live::Watchdog watchdog(options_from("--token-timeout 2m").timeouts);
+    watchdog.waited(100s);
+    watchdog.saw_token();
+    watchdog.waited(100s);
+    watchdog.saw_bytes();
+    CHECK(watchdog.patience() == 20s);
+    watchdog.waited(20s);
+    CHECK(stall_of(watchdog) == "stalled: no token for 120s (--token-timeout)");
+}
+
+TEST_CASE("with no timer set, the wait has no end") {
+    live::Watchdog watchdog({});
+    watchdog.waited(1000h);
+    CHECK(!watchdog.patience());
+    CHECK(!watchdog.stall());
+}
+
+TEST_CASE("times have units, and retries back off") {
+    CHECK(live::parse_time("250ms") == 250ms);
+    CHECK(live::parse_time("1.5") == 1500ms);
+    CHECK(live::parse_time("3m") == 180s);
+    for (const char* text : {"", "-1", "s", "nan", "inf", "1e3", "5 days"}) {
+        CHECK_MESSAGE(!live::parse_time(text), text);
+    }
+    CHECK(live::backoff_before(2) == 1s);
+    CHECK(live::backoff_before(4) == 4s);
+    CHECK(live::backoff_before(100) == 30s);
+}
+
+TEST_CASE("only a request that is at fault is not worth another try") {
+    const auto blames = [](std::string_view error) {
+        chat::Scanner scanner;
+        const Buffer text(error);
+        REQUIRE(!scanner.scan(text.view()));
+        return chat::UpstreamError::from_value(scanner.body().object()).blames_request();
+    };
+    CHECK(blames(R"({"code":402})"));
+    CHECK(blames(R"({"code":"tool_use_failed","status_code":400})"));
+    CHECK(blames(R"({"code":"bad","type":"authentication_error"})"));
+    CHECK(!blames(R"({"code":"429","type":"invalid_request_error"})"));
+    CHECK(!blames(R"({"code":408})"));
+    CHECK(!blames(R"({"code":503})"));
+    CHECK(!blames(R"({"message":"overloaded"})"));
+}
+
+TEST_CASE("the status line follows a stream through minutes") {
+    Watched watched;
+    CHECK(watched.wait_until(4s) == "waiting 4s");
+    CHECK(watched.receive(10s, R"("reasoning":"one two three four five")") ==
+          "\r\x1b[Kone two three four\nfive\nthinking 0s");
+    CHECK(watched.wait_until(10500ms).empty());
+    CHECK(watched.wait_until(55s) == "\r\x1b[A\x1b[Jfive\nno data for 45s");
+    CHECK(watched.receive(291s, R"("content":"4\u001b[2J")") ==
+          "\r\x1b[A\x1b[Jfive\nthought for 281s\n4\uFFFD[2J");
+}
+
+} // namespace ra::test
