@@ -50,4 +50,15 @@ std::string_view recorded_encoding(Value owner) {
                                                          : found.front().string();
 }
 
+std::string_view recorded_url(Value exchange) {
+    for (const Value holder : {exchange["request"], exchange["when"], exchange}) {
+        for (const Value url : {holder["url"], holder["uri"], holder["path"]}) {
+            if (url.is_string()) {
+                return url.string();
+            }
+        }
+    }
+    return {};
+}
+
 } // namespace ra::cassette

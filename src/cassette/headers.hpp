@@ -15,4 +15,7 @@ std::vector<json::Value> recorded_lengths(json::Value owner);
 // The Content-Encoding, or nothing.
 std::string_view recorded_encoding(json::Value owner);
 
+// The URL of an exchange or of its request, or nothing.
+std::string_view recorded_url(json::Value exchange);
+
 } // namespace ra::cassette

@@ -75,6 +75,7 @@ void Search::find_owners(Value value, Value parent) {
 
 void Search::rewrite_body(Value body, Value owner, Value exchange, std::vector<Resize>& resizes) {
     end_objects();
+    const std::uint64_t requests = pipeline_.progress().requests;
     std::vector<Value> strings;
     visit_body(body, {}, strings);
     if (!structure_.empty() && has_lengths(owner)) {
@@ -88,6 +89,10 @@ void Search::rewrite_body(Value body, Value owner, Value exchange, std::vector<R
     }
     end_objects();
     rewrite_strings(strings, owner, exchange, resizes);
+    if (pipeline_.progress().requests != requests) {
+        judged_exchange_ = exchange; // whatever its URL
+        exchange_is_chat_ = true;
+    }
 }
 
 void Search::visit_body(Value value, Value element, std::vector<Value>& strings) {
@@ -136,30 +141,35 @@ void Search::rewrite_strings(const std::vector<Value>& strings, Value owner, Val
 void Search::report_unreadable(const StoredBody& stored, Value owner, Value exchange) {
     using enum StoredBody::State;
     std::string cause;
-    if (stored.state() == readable) {
-        cause =
-            hints_at_chat(stored.body()) ? "it is not JSON or an event stream from its start" : "";
-    } else if (stored.state() == oversized) {
+    if (stored.state() == oversized) {
         cause = fmt::format("it inflates past --max-size ({} bytes)", settings_.max_size);
+    } else if ((stored.state() == readable && !hints_at_chat(stored.body())) ||
+               !may_be_chat(exchange)) {
+        return;
+    } else if (stored.state() == readable) {
+        cause = "it is not JSON or an event stream from its start";
+    } else if (stored.state() == damaged_gzip) {
+        cause = "its gzip data is damaged";
+    } else if (const std::string_view encoding =
+                   stored.body().starts_with(wire::zstd_magic) ? "zstd" : recorded_encoding(owner);
+               !encoding.empty()) {
+        cause = fmt::format("it is compressed with {}, and only gzip in base64 can be read",
+                            printable(encoding, 20));
     } else {
-        if (exchange != judged_exchange_) {
-            judged_exchange_ = exchange;
-            exchange_is_chat_ =
-                contains(exchange.raw(), "/chat") || contains(exchange.raw(), "messages");
-        }
-        const std::string_view encoding =
-            stored.body().starts_with(wire::zstd_magic) ? "zstd" : recorded_encoding(owner);
-        if (exchange_is_chat_ && stored.state() == damaged_gzip) {
-            cause = "its gzip data is damaged";
-        } else if (exchange_is_chat_ && !encoding.empty()) {
-            cause = fmt::format("it is compressed with {}, and only gzip in base64 can be read",
-                                printable(encoding, 20));
-        }
+        return;
     }
-    if (!cause.empty()) {
-        pipeline_.report(Outcome::malformed, "a body was left as it is: " + cause);
-        pipeline_.end_fault();
+    pipeline_.report(Outcome::malformed, "a body was left as it is: " + cause);
+    pipeline_.end_fault();
+}
+
+// A browser's HAR has scripts and images too, which are no cause for a report.
+bool Search::may_be_chat(Value exchange) {
+    if (exchange != judged_exchange_) {
+        const std::string_view url = recorded_url(exchange);
+        judged_exchange_ = exchange;
+        exchange_is_chat_ = url.empty() || contains(url, "completions") || url.ends_with("/chat");
     }
+    return exchange_is_chat_;
 }
 
 bool Search::has_lengths(Value owner) {

@@ -38,6 +38,7 @@ private:
     void rewrite_strings(const std::vector<json::Value>& strings, json::Value owner,
                          json::Value exchange, std::vector<Resize>& resizes);
     void report_unreadable(const StoredBody& stored, json::Value owner, json::Value exchange);
+    bool may_be_chat(json::Value exchange);
     bool has_lengths(json::Value owner);
     void correct_lengths(json::Value owner, const std::vector<Resize>& resizes);
 

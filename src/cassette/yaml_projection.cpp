@@ -8,6 +8,7 @@
 
 #include <memory>
 #include <new>
+#include <set>
 
 namespace ra::cassette {
 namespace {
@@ -43,7 +44,9 @@ public:
         case YAML_SEQUENCE_START_EVENT:
         case YAML_MAPPING_START_EVENT:
             start_value();
-            levels_.push_back({event.type == YAML_MAPPING_START_EVENT});
+            note_anchor(event.type == YAML_MAPPING_START_EVENT ? event.data.mapping_start.anchor
+                                                               : event.data.sequence_start.anchor);
+            levels_.push_back({event.type == YAML_MAPPING_START_EVENT, in_body()});
             out_.json.append(levels_.back().mapping ? "{" : "[");
             break;
         case YAML_STREAM_END_EVENT:
@@ -55,6 +58,10 @@ public:
         case YAML_ALIAS_EVENT:
             start_value();
             out_.json.append("null");
+            if (in_body() &&
+                !body_anchors_.contains(reinterpret_cast<const char*>(event.data.alias.anchor))) {
+                out_.aliased_bodies.push_back(event.start_mark.line);
+            }
             break;
         case YAML_SCALAR_EVENT:
             take_scalar(event);
@@ -67,9 +74,19 @@ public:
 private:
     struct Level {
         bool mapping = false;
+        bool in_body = false;
+        bool at_body = false; // its last key was "body"
         std::size_t items = 0;
         bool has_key = false;
     };
+
+    bool in_body() const { return levels_.back().in_body || levels_.back().at_body; }
+
+    void note_anchor(const yaml_char_t* anchor) {
+        if (anchor != nullptr && in_body()) {
+            body_anchors_.emplace(reinterpret_cast<const char*>(anchor));
+        }
+    }
 
     void start_value() {
         Level& level = levels_.back();
@@ -86,9 +103,11 @@ private:
         if (Level& level = levels_.back(); level.mapping && level.items % 2 == 0) {
             out_.json.append(level.items++ > 0 ? "," : "", json::quoted(text.view()), ":");
             level.has_key = true;
+            level.at_body = text.view() == "body";
             return;
         }
         start_value();
+        note_anchor(scalar.anchor);
         out_.scalars.push_back({out_.json.size(), event.start_mark.index, event.end_mark.index,
                                 event.start_mark.line, event.start_mark.column,
                                 style_of(scalar.style)});
@@ -104,6 +123,7 @@ private:
 
     YamlProjection& out_;
     std::vector<Level> levels_;
+    std::set<std::string> body_anchors_;
 };
 
 } // namespace

@@ -27,7 +27,9 @@ struct YamlProjection {
 
     Buffer json;
     std::vector<Scalar> scalars; // those that are values, in order
-    std::string problem;         // empty if the text is valid
+    std::vector<std::size_t>
+        aliased_bodies;  // lines on which a body is an alias of something that is none
+    std::string problem; // empty if the text is valid
     std::size_t problem_line = 0;
 };
 

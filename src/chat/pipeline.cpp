@@ -92,6 +92,7 @@ bool Pipeline::is_routine(const Body& body) const {
 [[gnu::noinline, gnu::flatten]] void Pipeline::take_request(const Body& body, Edits& edits) {
     end_stream(false);
     reply_.kind = Kind::request;
+    ++progress_.requests;
     identify(body, settings_.request);
     progress_.asks_for_stream = body[BodyKey::stream].is_true();
     if (listener_ != nullptr) {
@@ -270,11 +271,13 @@ bool Pipeline::is_response(const Body& body, Carrier carrier) const {
         return true;
     }
     // Usage, a filter's report or a bare finish. After the end mark, it starts no new stream.
-    return outline.has_choices_array &&
-           (reply_.kind == Kind::stream ||
-            (outline.choices.empty() && !after_replies_ &&
-             (carrier == Carrier::event ||
-              body[BodyKey::object].string().starts_with("chat.completion"))));
+    if (reply_.kind == Kind::stream) {
+        return outline.has_choices_array || body.last(BodyKey::usage).has_children();
+    }
+    return outline.has_choices_array && outline.choices.empty() && !after_replies_ &&
+           progress_.events == 1 &&
+           (carrier == Carrier::event ||
+            body[BodyKey::object].string().starts_with("chat.completion"));
 }
 
 // Logs have no end mark, and some streams neither, so the chunks must show where one ends.
@@ -312,7 +315,7 @@ void Pipeline::identify(const Body& body, const Rules& rules) {
     if (!first && !reply_.model.empty() && !rules.depend_on_model()) [[likely]] {
         return;
     }
-    (reply_.kind == Kind::request ? progress_.has_request : progress_.has_response) = true;
+    progress_.has_response = progress_.has_response || reply_.kind != Kind::request;
     if (reply_.id.empty()) {
         reply_.id = body[BodyKey::id].string();
         reply_.created = body[BodyKey::created].is_number() ? body[BodyKey::created].raw() : "";

@@ -21,7 +21,7 @@ struct Progress {
     std::uint64_t events = 0;
     std::uint64_t tokens = 0;
     std::uint64_t errors = 0;
-    bool has_request = false;
+    std::uint64_t requests = 0;
     bool has_response = false;
     bool began_with_fault = false;
     bool answered = false;

@@ -37,7 +37,9 @@ struct Reply {
                    ? position
                    : find_or_add(index);
     }
-    bool has_choice(std::string_view index) const { return (!choices.empty() && choices.front().index == index) || slots_.contains(index); }
+    bool has_choice(std::string_view index) const {
+        return (!choices.empty() && choices.front().index == index) || slots_.contains(index);
+    }
     bool finished() const { return !choices.empty() && finished_choices == choices.size(); }
     void reset();
 

@@ -90,7 +90,7 @@ public:
         std::string text(short_usage.substr(0, short_usage.find('\n') + 1));
         text += "Puts a model's reasoning where the receiver looks for it. Other bytes stay.\n";
         std::vector<std::string> groups = app.get_groups();
-        std::ranges::rotate(groups, groups.begin() + 1); // --help was declared first
+        std::rotate(groups.begin(), groups.begin() + 1, groups.end()); // --help was declared first
         for (const std::string& group : groups) {
             text += fmt::format("\n{}:\n", group);
             for (const CLI::Option* option : app.get_options(
@@ -280,7 +280,7 @@ void read_values(const Typed& typed, Options& options) {
         read_time("--first-timeout", typed.first_timeout, usual(typed.watchdog, 60s)),
         read_time("--idle-timeout", typed.idle_timeout, usual(typed.watchdog, 180s)),
         read_time("--token-timeout", typed.token_timeout)};
-    options.first_timeout_is_for_streams = !typed.first_timeout;
+    options.timeouts.first_is_for_streams = !typed.first_timeout;
     options.heartbeat =
         read_time("--heartbeat", typed.heartbeat, usual(options.format == Format::events, 15s));
     options.pace = read_time("--pace", typed.pace);

@@ -24,7 +24,6 @@ struct Options {
     std::optional<Duration> pace;
 
     live::Timeouts timeouts;
-    bool first_timeout_is_for_streams = false; // it comes from --watchdog
     std::optional<Duration> heartbeat;
     bool drop_comments = false;
     std::vector<std::string> command;

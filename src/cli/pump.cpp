@@ -7,55 +7,45 @@ namespace ra::cli {
 using namespace std::chrono_literals;
 
 bool Pump::run(Upstream& upstream, const Hooks& hooks) {
-    const chat::Progress& progress = filter_.pipeline().progress();
-    const bool timed = options_.timeouts.any() && upstream.can_stall();
-    watchdog_ = live::Watchdog(timed ? options_.timeouts : live::Timeouts());
+    watchdog_ = live::Watchdog(upstream.can_stall() ? options_.timeouts : live::Timeouts());
     began_ = last_output_ = io::now();
-    paced_events_ = 0;
-    std::optional<std::string> stall;
-    for (std::uint64_t total = 0; !stall;) {
-        const std::uint64_t tokens = progress.tokens;
+    bytes_read_ = paced_events_ = 0;
+    for (bool more = true; more;) {
         const std::span<char> room = filter_.room(io::read_size);
         const std::optional<std::size_t> count = read(upstream, room, hooks);
-        if (count == 0) {
-            break;
+        if (count > 0) {
+            take({room.data(), *count}, hooks);
         }
-        if (count) {
-            if (total < io::bulk_size && (total += *count) >= io::bulk_size) {
-                upstream.widen();
-            }
-            const std::string_view bytes(room.data(), *count);
-            if (hooks.on_bytes) {
-                hooks.on_bytes(bytes);
-            }
-            options_.pace ? take_paced(std::string(bytes)) : filter_.take(*count);
+        const std::optional<std::string> stall = count == 0 ? std::nullopt : watchdog_.stall();
+        if (more = count != 0 && !stall; !more) {
+            end(upstream, stall);
         }
         if (!hooks.go_on()) {
             return false;
         }
         write_out();
-        if (progress.tokens != tokens) {
-            watchdog_.saw_token();
-        }
-        stall = watchdog_.stall();
     }
-    end(upstream, stall);
-    if (!hooks.go_on()) {
-        return false;
-    }
-    write_out();
-    if (view_ != nullptr) {
-        view_->on_pause(io::now() - began_);
-    }
+    tick();
     return true;
+}
+
+// The bytes are in the filter's own room.
+void Pump::take(std::string_view bytes, const Hooks& hooks) {
+    const chat::Progress& progress = filter_.pipeline().progress();
+    const std::uint64_t tokens = progress.tokens;
+    if (hooks.on_bytes) {
+        hooks.on_bytes(bytes);
+    }
+    options_.pace ? take_paced(std::string(bytes)) : filter_.take(bytes.size());
+    if (progress.tokens != tokens) {
+        watchdog_.saw_token();
+    }
 }
 
 // Without a timer or anything else that ticks, this is one blocking read.
 std::optional<std::size_t> Pump::read(Upstream& upstream, std::span<char> room,
                                       const Hooks& hooks) {
-    if (options_.first_timeout_is_for_streams && upstream.can_stall()) {
-        watchdog_.timeouts.first = upstream.may_stream() ? options_.timeouts.first : std::nullopt;
-    }
+    watchdog_.expect_stream(upstream.may_stream());
     std::optional<Duration> timeout =
         sooner(keep_alive(), upstream.excused() ? std::nullopt : watchdog_.patience());
     timeout = hooks.wants_ticks ? sooner(timeout, 250ms) : timeout;
@@ -66,6 +56,9 @@ std::optional<std::size_t> Pump::read(Upstream& upstream, std::span<char> room,
     watchdog_.waited(excused ? Duration() : after - before);
     if (count > 0) {
         watchdog_.saw_bytes();
+        if (bytes_read_ < io::bulk_size && (bytes_read_ += *count) >= io::bulk_size) {
+            upstream.widen();
+        }
         if (view_ != nullptr) {
             view_->on_read(after - began_);
         }
@@ -98,9 +91,8 @@ void Pump::write_out() {
 
 void Pump::end(Upstream& upstream, const std::optional<std::string>& stall) {
     chat::Pipeline& pipeline = filter_.pipeline();
-    if (view_ != nullptr) {
-        view_->on_pause(io::now() - began_);
-    }
+    filter_.give(view_ == nullptr ? &output_ : nullptr);
+    tick();
     const std::string trouble = upstream.end(stall.has_value());
     if (stall) {
         pipeline.line = filter_.form().line();
@@ -119,12 +111,15 @@ void Pump::pause(Duration time) {
     }
 }
 
+std::optional<Duration> Pump::tick() {
+    return view_ != nullptr ? view_->on_pause(io::now() - began_) : std::nullopt;
+}
+
 // Does what is due while nothing comes, and says when more will be.
 std::optional<Duration> Pump::keep_alive() {
-    const std::optional<Duration> tick =
-        view_ != nullptr ? view_->on_pause(io::now() - began_) : std::nullopt;
+    const std::optional<Duration> next_tick = tick();
     if (!options_.heartbeat || live_sink_ == nullptr) {
-        return tick;
+        return next_tick;
     }
     const bool is_due =
         live_sink_->written() == written_ && io::now() - last_output_ >= *options_.heartbeat;
@@ -136,7 +131,7 @@ std::optional<Duration> Pump::keep_alive() {
         written_ = live_sink_->written();
         last_output_ = io::now();
     }
-    return sooner(tick, last_output_ + *options_.heartbeat - io::now());
+    return sooner(next_tick, last_output_ + *options_.heartbeat - io::now());
 }
 
 } // namespace ra::cli

@@ -32,9 +32,11 @@ public:
 
 private:
     std::optional<std::size_t> read(Upstream& upstream, std::span<char> room, const Hooks& hooks);
+    void take(std::string_view bytes, const Hooks& hooks);
     void take_paced(std::string_view bytes);
     void write_out();
     void end(Upstream& upstream, const std::optional<std::string>& stall);
+    std::optional<Duration> tick();
     std::optional<Duration> keep_alive();
 
     const Options& options_;
@@ -46,6 +48,7 @@ private:
     Duration began_{};
     Duration last_output_{};
     std::uint64_t written_ = 0; // by then
+    std::uint64_t bytes_read_ = 0;
     std::uint64_t paced_events_ = 0;
 };
 

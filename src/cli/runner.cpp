@@ -143,6 +143,8 @@ std::optional<bool> Runner::replay_request(const Input& input, const io::Descrip
         if (view_) {
             view_->on_retry(attempt, attempts);
             output_.flush();
+        } else {
+            output_.hold(); // heartbeats must suit an output that has not begun
         }
         pump_.pause(live::backoff_before(attempt));
     }
@@ -167,9 +169,9 @@ bool Runner::try_command(const Input& input, Request& request, bool may_retry) {
     const auto go_on = [&] {
         report_.show_progress(input.path, 0);
         const bool too_late = view_ ? progress.answered : progress.tokens > 0;
-        if (too_late || progress.request_at_fault ||
-            output_.pending() > options_.settings.max_size) {
-            may_retry = false;
+        may_retry = may_retry && !too_late && !progress.request_at_fault &&
+                    output_.pending() <= options_.settings.max_size;
+        if (!may_retry) {
             output_.release();
         }
         if (view_) {

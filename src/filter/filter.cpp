@@ -32,13 +32,13 @@ void Filter::take_end() {
     consume(true);
     const chat::Progress& progress = pipeline_.progress();
     const chat::Settings& settings = context_.settings;
-    const bool shows_request = progress.has_request && !settings.shows_text;
+    const bool shows_request = progress.requests > 0 && !settings.shows_text;
     if (settings.read_only && !progress.has_response && !shows_request &&
         pipeline_.verdict().faults().empty()) {
         pipeline_.line = 1;
         pipeline_.report(chat::Outcome::malformed,
-                         (progress.has_request ? "the input has no response to show; it starts: "
-                                               : "the input has no chat traffic; it starts: ") +
+                         (progress.requests > 0 ? "the input has no response to show; it starts: "
+                                                : "the input has no chat traffic; it starts: ") +
                              printable(trim(form_->start()), 80));
     }
     pipeline_.end_input();

@@ -32,6 +32,13 @@ void YamlForm::rewrite(std::string_view yaml, Edits& edits) {
     cassette::YamlStore store(yaml, projection, context_.first_line);
     cassette::Search(context_.pipeline, context_.settings, body_rewriter(context_))
         .run(context_.scanner.body().object(), text, store, false);
+    for (const std::size_t line : projection.aliased_bodies) {
+        if (context_.settings.change_anything()) {
+            context_.at_line(context_.first_line + line);
+            context_.report(chat::Outcome::malformed,
+                            "a body was left as it is: it is an alias of a value outside any body");
+        }
+    }
     if (const std::optional<Edits> checked = store.checked_edits()) {
         edits.adopt(*checked, yaml);
     } else {

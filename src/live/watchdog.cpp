@@ -40,8 +40,15 @@ void Watchdog::saw_token() {
     had_token_ = true;
 }
 
+std::optional<Duration> Watchdog::silence_limit() const {
+    if (had_token_) {
+        return timeouts_.idle;
+    }
+    return streams_ || !timeouts_.first_is_for_streams ? timeouts_.first : std::nullopt;
+}
+
 std::optional<Duration> Watchdog::patience() const {
-    return sooner(left_of(silence_limit(), silence_), left_of(timeouts.token, without_token_));
+    return sooner(left_of(silence_limit(), silence_), left_of(timeouts_.token, without_token_));
 }
 
 std::optional<std::string> Watchdog::stall() const {
@@ -53,8 +60,8 @@ std::optional<std::string> Watchdog::stall() const {
                                       : "before the first token (--first-timeout)",
                            hint);
     }
-    if (timeouts.token && without_token_ >= *timeouts.token) {
-        return fmt::format("stalled: no token for {} (--token-timeout){}", spelt(*timeouts.token),
+    if (timeouts_.token && without_token_ >= *timeouts_.token) {
+        return fmt::format("stalled: no token for {} (--token-timeout){}", spelt(*timeouts_.token),
                            hint);
     }
     return std::nullopt;

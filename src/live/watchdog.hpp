@@ -12,14 +12,15 @@ struct Timeouts {
     std::optional<Duration> first;
     std::optional<Duration> idle;
     std::optional<Duration> token;
-
-    bool any() const { return first || idle || token; }
+    bool first_is_for_streams = false; // since any other reply is silent until it is done
 };
 
 // The three timers. It has no clock: it is told how long each wait for the upstream took.
 class Watchdog {
 public:
-    explicit Watchdog(Timeouts limits) : timeouts(limits) {}
+    explicit Watchdog(Timeouts timeouts) : timeouts_(timeouts) {}
+
+    void expect_stream(bool expected) { streams_ = expected; }
 
     void waited(Duration time);
     void saw_bytes();
@@ -30,12 +31,11 @@ public:
     // The message of a timer that has run out.
     std::optional<std::string> stall() const;
 
-    Timeouts timeouts;
-
 private:
-    std::optional<Duration> silence_limit() const {
-        return had_token_ ? timeouts.idle : timeouts.first;
-    }
+    std::optional<Duration> silence_limit() const;
+
+    Timeouts timeouts_;
+    bool streams_ = true;
 
     Duration silence_{};
     Duration without_token_{};

@@ -29,7 +29,7 @@ void JsonView::on_body(const chat::Body& body, const chat::Reply& reply) {
         return;
     }
     usage_.note(body);
-    if (reply.kind == Kind::native_stream) {
+    if (body.is_native() && body[chat::BodyKey::model]) {
         members_.set("model", body[chat::BodyKey::model]);
     }
     if (body.outline().has_choices_array) {

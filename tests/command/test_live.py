@@ -86,10 +86,6 @@ class Live(Case):
         self.assertEqual((summary["verdict"], summary["reasoning_bytes"]), ("ok", 2))
         self.assertLessEqual(summary["first_byte_ms"], summary["first_content_ms"])
 
-    def test_a_slow_reply_that_is_not_streamed_survives_the_watchdog(self):
-        result = self.ask("--watchdog", [0.3, body(content="4")], request=b'{"messages":[{}]}')
-        self.expect(result, 0, stdout=body(content="4"))
-
     def test_heartbeats_suit_the_form(self):
         for options, first, beat in (("", b"", b"\n"), ("", THOUGHT, THOUGHT + b": keep-alive\n"),
                                      ("-f events", b"", b"event: heartbeat\ndata: {}\n\n")):

@@ -1,10 +1,12 @@
 #include "chat/errors.hpp"
+#include "cli/upstream.hpp"
 #include "filter/filter.hpp"
 #include "live/watchdog.hpp"
 #include "support/filtering.hpp"
 #include "view/text_view.hpp"
 
 #include <doctest/doctest.h>
+#include <unistd.h>
 
 namespace ra::test {
 namespace {
@@ -53,6 +55,29 @@ TEST_CASE("the watchdog lets a model think for five minutes, and then notices it
     CHECK(watchdog.patience() == 1s);
     watchdog.waited(1s);
     CHECK(stall_of(watchdog) == "stalled: no data for 180s after the first token (--idle-timeout)");
+}
+
+TEST_CASE("under --watchdog, only a request for a stream has to be answered within a minute") {
+    const auto stalls = [](std::string_view words, std::string_view request_text) {
+        const cli::Options options = options_from(words);
+        std::array<int, 2> ends{};
+        REQUIRE(pipe(ends.data()) == 0);
+        io::Descriptor(ends[1], "pipe").write(request_text);
+        const io::Descriptor source(ends[0], "pipe");
+        filter::Filter filter(options.settings, {});
+        cli::Request request(source, filter);
+        while (!request.whole()) {
+            request.read_more();
+        }
+        live::Watchdog watchdog(options.timeouts);
+        watchdog.expect_stream(cli::CommandUpstream({"true"}, request).may_stream());
+        watchdog.waited(10min);
+        return watchdog.stall().has_value();
+    };
+    CHECK(!stalls("--watchdog", R"({"messages":[{}],"stream":false})"));
+    CHECK(stalls("--watchdog", R"({"messages":[{}],"stream":true})"));
+    CHECK(stalls("--watchdog", ""));
+    CHECK(stalls("--watchdog --first-timeout 5m", R"({"messages":[{}]})"));
 }
 
 TEST_CASE("keep-alives do not feed the token timer") {
