@@ -22,15 +22,17 @@ def is_right(options: list[str], sample: bytes, result: Any) -> bool:
         expected = ORACLE["expected"](ORACLE["parse"](sample), direction, mode)
         return bool(ORACLE["parse"](result.stdout) == expected)
     if mode == "text":
-        return answer.strip().encode() in result.stdout and \
-            reasoning.strip().encode() in result.stderr
+        return (
+            answer.strip().encode() in result.stdout and reasoning.strip().encode() in result.stderr
+        )
     if mode == "events":
         events = ORACLE["parse"](result.stdout)
         return "".join(event.get("content", "") for event in events) == reasoning + answer
     if mode == "summary":
         return bool(json.loads(result.stdout)["reasoning_bytes"] == len(reasoning.encode()))
-    wanted = [("" if mode == "strip" else thought.strip(), said.strip())
-              for thought, said in meaning]
+    wanted = [
+        ("" if mode == "strip" else thought.strip(), said.strip()) for thought, said in meaning
+    ]
     got = [(thought.strip(), said.strip()) for thought, said in meaning_of(result.stdout)]
     return got == wanted or "+fill" in mode and [g[1] for g in got] == [w[1] for w in wanted]
 

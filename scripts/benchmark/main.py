@@ -15,14 +15,28 @@ from timing import from_file, peak_megabytes, pipeline, round_trip, seconds, thr
 RENAME = ["--request", "reasoning_content"]
 OTHER_WORK = {
     "thinking streams": [
-        "--response reasoning", "--response reasoning_content", "--response reasoning+only",
-        "--response nothing*=strip -d", "-f summary",
-        "--response tags", "--response strip", "-e -d", "-d -f json", "-f text", "-f events"],
+        "--response reasoning",
+        "--response reasoning_content",
+        "--response reasoning+only",
+        "--response nothing*=strip -d",
+        "-f summary",
+        "--response tags",
+        "--response strip",
+        "-e -d",
+        "-d -f json",
+        "-f text",
+        "-f events",
+    ],
     "tag streams": ["-e -d", "--response strip"],
     "Mistral streams": ["-e -d"],
     "response lines": ["--response tags", "--response strip", "-d -f json", "-f summary"],
-    "request lines": ["--request tags", "--request parts", "--request strip",
-                      "--request reasoning_content+fill", "-e --request reasoning"],
+    "request lines": [
+        "--request tags",
+        "--request parts",
+        "--request strip",
+        "--request reasoning_content+fill",
+        "-e --request reasoning",
+    ],
 }
 
 
@@ -54,32 +68,61 @@ class Bench:
         return [self.binary, *(RENAME if "request" in name else ["-d"])]
 
     def rivals(self) -> None:
-        table("-d and --request: MB/s, and times the speed of the others", "input", "from",
-              "MB/s", "cat", "jq", "rg", "sed")
+        table(
+            "-d and --request: MB/s, and times the speed of the others",
+            "input",
+            "from",
+            "MB/s",
+            "cat",
+            "jq",
+            "rg",
+            "sed",
+        )
         for name, examples in self.inputs.items():
             check(self.usual(name), examples)
             path = self.file(name)
-            others = rivals.for_rename() if "request" in name else rivals.for_duplicate(
-                not examples[0].startswith(b"{"))
+            others = (
+                rivals.for_rename()
+                if "request" in name
+                else rivals.for_duplicate(not examples[0].startswith(b"{"))
+            )
             for label, way in (("file", from_file), ("pipes", through_pipes)):
                 own = seconds(way(self.usual(name), path))
-                row(name, label, f"{path.stat().st_size / own / 1e6:.0f}", *(
-                    times(seconds(way(command, path)) / own)
-                    for command in [["cat"], *others.values()]))
+                row(
+                    name,
+                    label,
+                    f"{path.stat().st_size / own / 1e6:.0f}",
+                    *(
+                        times(seconds(way(command, path)) / own)
+                        for command in [["cat"], *others.values()]
+                    ),
+                )
 
     def modes(self) -> None:
-        table("Other modes and formats: times the speed of -d or of a rename", "input", "options",
-              "MB/s from a file", "file", "pipes")
+        table(
+            "Other modes and formats: times the speed of -d or of a rename",
+            "input",
+            "options",
+            "MB/s from a file",
+            "file",
+            "pipes",
+        )
         for name, works in OTHER_WORK.items():
             path = self.file(name)
             for work in works:
                 command = [self.binary, *work.split()]
                 check(command, self.inputs[name])
                 own = seconds(from_file(command, path))
-                row(name, work, f"{path.stat().st_size / own / 1e6:.0f}",
+                row(
+                    name,
+                    work,
+                    f"{path.stat().st_size / own / 1e6:.0f}",
                     times(seconds(from_file(self.usual(name), path)) / own),
-                    times(seconds(through_pipes(self.usual(name), path))
-                          / seconds(through_pipes(command, path))))
+                    times(
+                        seconds(through_pipes(self.usual(name), path))
+                        / seconds(through_pipes(command, path))
+                    ),
+                )
 
     def interfaces(self) -> None:
         table("Other interfaces", "work", "ms", "beside", "its ms", "times its time")
@@ -94,71 +137,136 @@ class Bench:
         pipeline([*duplicate, str(folder), "-o", str(golden)])()
         pipeline([*duplicate, str(large), "-o", str(self.work / "large")])()
         cassette = self.work / "cassette.har"
-        cassette.write_text(json.dumps({"log": {"entries": [
-            {"response": {"content": {"text": stream.decode()}}}
-            for stream in self.inputs["thinking streams"] * 8]}}, indent=2))
+        cassette.write_text(
+            json.dumps(
+                {
+                    "log": {
+                        "entries": [
+                            {"response": {"content": {"text": stream.decode()}}}
+                            for stream in self.inputs["thinking streams"] * 8
+                        ]
+                    }
+                },
+                indent=2,
+            )
+        )
         yaml = self.work / "cassette.yaml"
-        yaml.write_bytes(b"interactions:\n" + b"".join(
-            b"- body: |+\n    " + stream.replace(b"\ndata", b"\n    data").replace(b"\n:", b"\n    :")
-            for stream in self.inputs["thinking streams"] * 8))
+        yaml.write_bytes(
+            b"interactions:\n"
+            + b"".join(
+                b"- body: |+\n    "
+                + stream.replace(b"\ndata", b"\n    data").replace(b"\n:", b"\n    :")
+                for stream in self.inputs["thinking streams"] * 8
+            )
+        )
 
         def restore() -> None:
             shutil.copy(large, copy)
 
         def restore_folder() -> None:
             shutil.copytree(folder, scratch, dirs_exist_ok=True)
+
         sed = rivals.for_duplicate(True)["sed"]
         in_scratch = [str(scratch / Path(file).name) for file in files]
         cases = [
             ("start-up, one body", [*duplicate, files[0]], "cat", ["cat", files[0]], None),
-            ("--check, 5,000 files", [*duplicate, "--check", str(golden)], "cat",
-             ["cat", *files], None),
-            ("-o --check, 5,000 files", [*duplicate, str(folder), "-o", str(golden), "--check"],
-             "cat", ["cat", *files], None),
-            ("-i, 5,000 files", [*duplicate, "-i", str(scratch)], "sed -i",
-             [*sed, "-i", *in_scratch], restore_folder),
-            ("-o --check, one large file",
-             [*duplicate, str(large), "-o", str(self.work / "large"), "--check"], "cat",
-             ["cat", str(large), str(self.work / "large")], None),
-            ("-i, one large file", [*duplicate, "-i", str(copy)], "sed -i",
-             [*sed, "-i", str(copy)], restore),
-            ("--exec cat, large", [*duplicate, "--watchdog", "--exec", "cat", str(large)],
-             "cat to cat", ["sh", "-c", 'cat "$0" | cat', str(large)], None),
-            ("--exec cat, small", [*duplicate, "--exec", "cat", files[0]],
-             "cat to cat", ["sh", "-c", 'cat "$0" | cat', files[0]], None),
+            (
+                "--check, 5,000 files",
+                [*duplicate, "--check", str(golden)],
+                "cat",
+                ["cat", *files],
+                None,
+            ),
+            (
+                "-o --check, 5,000 files",
+                [*duplicate, str(folder), "-o", str(golden), "--check"],
+                "cat",
+                ["cat", *files],
+                None,
+            ),
+            (
+                "-i, 5,000 files",
+                [*duplicate, "-i", str(scratch)],
+                "sed -i",
+                [*sed, "-i", *in_scratch],
+                restore_folder,
+            ),
+            (
+                "-o --check, one large file",
+                [*duplicate, str(large), "-o", str(self.work / "large"), "--check"],
+                "cat",
+                ["cat", str(large), str(self.work / "large")],
+                None,
+            ),
+            (
+                "-i, one large file",
+                [*duplicate, "-i", str(copy)],
+                "sed -i",
+                [*sed, "-i", str(copy)],
+                restore,
+            ),
+            (
+                "--exec cat, large",
+                [*duplicate, "--watchdog", "--exec", "cat", str(large)],
+                "cat to cat",
+                ["sh", "-c", 'cat "$0" | cat', str(large)],
+                None,
+            ),
+            (
+                "--exec cat, small",
+                [*duplicate, "--exec", "cat", files[0]],
+                "cat to cat",
+                ["sh", "-c", 'cat "$0" | cat', files[0]],
+                None,
+            ),
             ("HAR cassette", [*duplicate, str(cassette)], "jq .", ["jq", ".", str(cassette)], None),
             ("YAML cassette", [*duplicate, str(yaml)], "sed", [*sed, str(yaml)], None),
         ]
         for label, command, other_label, other, prepare in cases:
-            own, theirs = (seconds(pipeline(each), prepare or (lambda: None), 1)
-                           for each in (command, other))
+            own, theirs = (
+                seconds(pipeline(each), prepare or (lambda: None), 1) for each in (command, other)
+            )
             row(label, f"{own * 1e3:.2f}", other_label, f"{theirs * 1e3:.2f}", times(own / theirs))
 
     def costs(self) -> None:
         table("Delay and memory", "what", "measured")
-        event = next(event for event in self.inputs["thinking streams"][0].split(b"\n\n")[3:]
-                     if event.startswith(b"data: {")) + b"\n\n"
+        event = (
+            next(
+                event
+                for event in self.inputs["thinking streams"][0].split(b"\n\n")[3:]
+                if event.startswith(b"data: {")
+            )
+            + b"\n\n"
+        )
         own, cat = (round_trip(command, event) * 1e6 for command in ([self.binary, "-d"], ["cat"]))
         row("one event through pipes and back", f"{own:.1f} µs (cat: {cat:.1f} µs)")
         stream = self.work / "one-stream"
         stream.write_bytes(event * (4 * self.size // len(event)) + b"data: [DONE]\n\n")
         for work in ("-d", "-q -f text", "-f events", "-f summary"):
-            row(f"{work}, one stream of {stream.stat().st_size / 1e6:.0f} MB",
-                f"{peak_megabytes([self.binary, *work.split()], stream):.1f} MB")
+            row(
+                f"{work}, one stream of {stream.stat().st_size / 1e6:.0f} MB",
+                f"{peak_megabytes([self.binary, *work.split()], stream):.1f} MB",
+            )
         body = self.work / "one-body"
-        turns = [turn for sample in self.inputs["request lines"]
-                 for turn in json.loads(sample)["messages"]]
+        turns = [
+            turn
+            for sample in self.inputs["request lines"]
+            for turn in json.loads(sample)["messages"]
+        ]
         body.write_bytes(samples.line({"messages": turns * (self.size // len(json.dumps(turns)))}))
         peak = peak_megabytes([self.binary, *RENAME], body)
-        row(f"--request, one body of {body.stat().st_size / 1e6:.0f} MB",
-            f"{peak:.0f} MB, {times(peak * 1e6 / body.stat().st_size)} its size")
+        row(
+            f"--request, one body of {body.stat().st_size / 1e6:.0f} MB",
+            f"{peak:.0f} MB, {times(peak * 1e6 / body.stat().st_size)} its size",
+        )
 
 
 def main() -> None:
     parts = ["rivals", "modes", "interfaces", "costs"]
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
-    parser.add_argument("recordings", nargs="?", type=Path,
-                        help="a folder with streams/, responses/ and requests/")
+    parser.add_argument(
+        "recordings", nargs="?", type=Path, help="a folder with streams/, responses/ and requests/"
+    )
     parser.add_argument("--binary", required=True, help="the build to time")
     parser.add_argument("--megabytes", type=float, default=60, help="size of each input")
     parser.add_argument("--only", choices=parts, action="append")

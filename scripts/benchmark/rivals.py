@@ -18,11 +18,19 @@ JQ_RENAME = """.messages[] |= (if has("reasoning")
 
 def for_duplicate(is_stream: bool) -> dict[str, list[str]]:
     return {
-        "jq": ["jq", "-Rr", JQ_DUPLICATE + JQ_STREAM] if is_stream
+        "jq": ["jq", "-Rr", JQ_DUPLICATE + JQ_STREAM]
+        if is_stream
         else ["jq", "-c", JQ_DUPLICATE + "body"],
         "rg": ["rg", "--passthru", "-r", BOTH.format("$1"), '"reasoning(?:_content)?": ?' + STRING],
-        "sed": ["sed", "-E", 's/"reasoning(_content)?": ?' + STRING.replace("?:", "") + "/"
-                + BOTH.format(r"\2") + "/g"],
+        "sed": [
+            "sed",
+            "-E",
+            's/"reasoning(_content)?": ?'
+            + STRING.replace("?:", "")
+            + "/"
+            + BOTH.format(r"\2")
+            + "/g",
+        ],
     }
 
 

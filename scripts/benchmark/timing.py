@@ -12,24 +12,32 @@ Job = Callable[[], None]
 
 
 def start(command: list[str], stdin: int, stdout: int) -> "subprocess.Popen[bytes]":
-    return subprocess.Popen(command, stdin=stdin, stdout=stdout, stderr=subprocess.DEVNULL,
-                            env=ENVIRONMENT)
+    return subprocess.Popen(
+        command, stdin=stdin, stdout=stdout, stderr=subprocess.DEVNULL, env=ENVIRONMENT
+    )
 
 
 def pipeline(*commands: list[str]) -> Job:
     """The commands joined by pipes, with the last one's output thrown away."""
+
     def job() -> None:
         running: list["subprocess.Popen[bytes]"] = []
         for command in commands:
             source = running[-1].stdout if running else None
             is_last = len(running) == len(commands) - 1
-            running.append(start(command, source.fileno() if source else subprocess.DEVNULL,
-                                 subprocess.DEVNULL if is_last else subprocess.PIPE))
+            running.append(
+                start(
+                    command,
+                    source.fileno() if source else subprocess.DEVNULL,
+                    subprocess.DEVNULL if is_last else subprocess.PIPE,
+                )
+            )
             if source:
                 source.close()
         for command, process in zip(commands, running):
             if process.wait() != 0 and command[0] != "rg":  # rg gives 1 if nothing matched
                 raise SystemExit(f"{command} exited with {process.returncode}")
+
     return job
 
 
@@ -54,8 +62,13 @@ def seconds(job: Job, prepare: Job = lambda: None, budget: float = 0.5) -> float
 
 def peak_megabytes(command: list[str], path: Path) -> float:
     with subprocess.Popen(["cat", str(path)], stdout=subprocess.PIPE) as source:
-        result = subprocess.run(["time", "-f", "%M", *command], stdin=source.stdout, check=True,
-                                stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+        result = subprocess.run(
+            ["time", "-f", "%M", *command],
+            stdin=source.stdout,
+            check=True,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.PIPE,
+        )
     return int(result.stderr.split()[-1]) * 1024 / 1e6
 
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/buffer.hpp"
+#include "base/interface.hpp"
 
 #include <string>
 #include <string_view>
@@ -8,12 +9,8 @@
 namespace ra {
 
 // Where output ends up: a descriptor, a comparison with a golden file, a string.
-class Sink {
+class Sink : public Interface {
 public:
-    Sink() = default;
-    Sink(const Sink&) = delete;
-    Sink& operator=(const Sink&) = delete;
-    virtual ~Sink() = default;
     virtual void write(std::string_view bytes) = 0;
 };
 

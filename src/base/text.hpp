@@ -27,8 +27,10 @@ constexpr std::string_view between(const char* begin, const char* end) {
     return {begin, static_cast<std::size_t>(end - begin)};
 }
 constexpr const char* end_of(std::string_view text) { return text.data() + text.size(); }
-constexpr std::string_view start_point(std::string_view text) { return {text.data(), 0}; }
-constexpr std::string_view end_point(std::string_view text) { return {end_of(text), 0}; }
+// An empty view, as the place of an insertion.
+constexpr std::string_view point(const char* at) { return between(at, at); }
+constexpr std::string_view start_point(std::string_view text) { return point(text.data()); }
+constexpr std::string_view end_point(std::string_view text) { return point(end_of(text)); }
 // As starts_with and ==, but sure to become a few instructions if `word` is a constant.
 [[gnu::always_inline]] inline bool has_prefix(std::string_view text, std::string_view word) {
     return text.size() >= word.size() &&

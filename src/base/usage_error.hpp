@@ -1,6 +1,8 @@
 #pragma once
 
 #include <stdexcept>
+#include <string>
+#include <string_view>
 
 namespace ra {
 
@@ -8,5 +10,11 @@ namespace ra {
 struct UsageError : std::runtime_error {
     using std::runtime_error::runtime_error;
 };
+
+inline void require(bool holds, std::string_view complaint) {
+    if (!holds) {
+        throw UsageError(std::string(complaint));
+    }
+}
 
 } // namespace ra

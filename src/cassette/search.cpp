@@ -35,12 +35,29 @@ bool is_traffic(std::string_view body) {
            (syntax == wire::Syntax::json && (body[0] == '{' || body[0] == '['));
 }
 
-} // namespace
-
-bool hints_at_chat(std::string_view text) {
-    return contains(text, "\"choices\"") || contains(text, "\"messages\"") ||
-           contains(text, "\"reasoning");
+// Nothing if there is no sign that it is chat traffic at all.
+std::string why_unreadable(const StoredBody& stored, Value owner, std::size_t max_size) {
+    switch (stored.state()) {
+    case StoredBody::State::readable:
+        return chat::hints_at_chat(stored.body())
+                   ? "it is not JSON or an event stream from its start"
+                   : "";
+    case StoredBody::State::oversized:
+        return fmt::format("it inflates past --max-size ({} bytes)", max_size);
+    case StoredBody::State::damaged_gzip:
+        return "its gzip data is damaged";
+    case StoredBody::State::binary:
+        break;
+    }
+    const std::string_view encoding =
+        stored.body().starts_with(wire::zstd_magic) ? "zstd" : recorded_encoding(owner);
+    return encoding.empty()
+               ? ""
+               : fmt::format("it is compressed with {}, and only gzip in base64 can be read",
+                             printable(encoding, 20));
 }
+
+} // namespace
 
 void Search::run(Value root, std::string_view text, Store& store, bool array_of_bodies) {
     store_ = &store;
@@ -139,27 +156,12 @@ void Search::rewrite_strings(const std::vector<Value>& strings, Value owner, Val
 }
 
 void Search::report_unreadable(const StoredBody& stored, Value owner, Value exchange) {
-    using enum StoredBody::State;
-    std::string cause;
-    if (stored.state() == oversized) {
-        cause = fmt::format("it inflates past --max-size ({} bytes)", settings_.max_size);
-    } else if ((stored.state() == readable && !hints_at_chat(stored.body())) ||
-               !may_be_chat(exchange)) {
-        return;
-    } else if (stored.state() == readable) {
-        cause = "it is not JSON or an event stream from its start";
-    } else if (stored.state() == damaged_gzip) {
-        cause = "its gzip data is damaged";
-    } else if (const std::string_view encoding =
-                   stored.body().starts_with(wire::zstd_magic) ? "zstd" : recorded_encoding(owner);
-               !encoding.empty()) {
-        cause = fmt::format("it is compressed with {}, and only gzip in base64 can be read",
-                            printable(encoding, 20));
-    } else {
-        return;
+    const std::string cause = why_unreadable(stored, owner, settings_.max_size);
+    if (!cause.empty() &&
+        (stored.state() == StoredBody::State::oversized || may_be_chat(exchange))) {
+        pipeline_.report(Outcome::malformed, "a body was left as it is: " + cause);
+        pipeline_.end_fault();
     }
-    pipeline_.report(Outcome::malformed, "a body was left as it is: " + cause);
-    pipeline_.end_fault();
 }
 
 // A browser's HAR has scripts and images too, which are no cause for a report.

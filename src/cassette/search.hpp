@@ -13,9 +13,6 @@ namespace ra::cassette {
 // it.
 using TextRewriter = std::function<void(std::string_view body, bool continues, Edits& edits)>;
 
-// Whether a text that could not be read may be chat traffic.
-bool hints_at_chat(std::string_view text);
-
 // Finds the chat traffic inside a document that is none itself: the elements of a top-level array,
 // and all at or below a body's key. Each goes through the pipeline, and the changes to the store.
 class Search {

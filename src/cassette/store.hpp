@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/edits.hpp"
+#include "base/interface.hpp"
 #include "json/document.hpp"
 
 #include <cstdint>
@@ -9,13 +10,8 @@ namespace ra::cassette {
 
 // The file behind a cassette's values. It is abstract because YAML is searched as the JSON that it
 // stands for, but has to be changed in its own bytes.
-class Store {
+class Store : public Interface {
 public:
-    Store() = default;
-    Store(const Store&) = delete;
-    Store& operator=(const Store&) = delete;
-    virtual ~Store() = default;
-
     virtual std::uint64_t line_of(json::Value value) = 0;
     // Takes edits of a scalar's unescaped text.
     virtual void change_scalar(json::Value scalar, std::string_view text, const Edits& edits) = 0;

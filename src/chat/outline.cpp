@@ -45,4 +45,9 @@ namespace ra::chat {
     }
 }
 
+bool hints_at_chat(std::string_view text) {
+    return contains(text, "\"choices\"") || contains(text, "\"messages\"") ||
+           contains(text, "\"reasoning");
+}
+
 } // namespace ra::chat

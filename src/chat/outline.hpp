@@ -87,6 +87,9 @@ struct Outline {
     bool has_error_key = false;
 };
 
+// Whether a text that could not be read may be chat traffic.
+bool hints_at_chat(std::string_view text);
+
 // A JSON object that may be chat traffic, seen through its outline.
 class Body : public json::Fields<BodyKey> {
 public:

@@ -1,20 +1,15 @@
 #pragma once
 
 #include "base/edits.hpp"
+#include "chat/boundaries.hpp"
 #include "chat/reply.hpp"
+#include "chat/rewriter.hpp"
 #include "chat/scanner.hpp"
 #include "chat/settings.hpp"
 
 #include <memory>
 
 namespace ra::chat {
-
-// How a body or chunk arrived, which says where its stream can end.
-enum class Carrier : std::uint8_t {
-    event,  // in an event stream, which has its own end mark
-    record, // in a log or array, where only the chunks themselves show it
-    alone,  // with no place after it for an added chunk
-};
 
 // What an input has given so far, for timers and retries.
 struct Progress {
@@ -30,7 +25,8 @@ struct Progress {
     std::optional<std::string> finish; // of the first choice of the last response, escaped
 };
 
-// The chat layer's one way through: each body is interpreted, planned and watched in turn.
+// The chat layer's one way through. It finds the reply and choice of each message, has the message
+// rewritten, and tells the verdict and the listener what it said.
 class Pipeline {
 public:
     explicit Pipeline(const Settings& settings, Listener* listener = nullptr);
@@ -93,22 +89,16 @@ private:
     void take_routine(const Body& body, Edits& edits);
     bool is_routine(const Body& body) const;
     void take_request(const Body& body, Edits& edits);
-    void take_response(const Body& body, Carrier carrier, json::Value error, Edits& edits);
+    void take_response(const Arrival& arrival, Edits& edits);
+    bool take_native(const Body& body, bool last, Edits& edits);
     void take_choice(const Body& body, const Outline::Choice& place, std::size_t position,
                      bool last, Edits& edits);
     void take_piece(const Message& message, std::size_t slot, bool last, Edits& edits);
     void take_whole(const Message& message, std::size_t slot, Edits& edits);
-    void rewrite(Delta& delta, Reading& reading, Writing& writing, const Extraction& extraction,
-                 Edits& edits);
-    bool leaves_alone(const Delta& delta, const Reading& reading, const Extraction& extraction);
     void watch(const Delta& delta, std::size_t slot);
+    void report_no_place();
 
-    bool is_response(const Body& body, Carrier carrier) const;
-    bool starts_new_reply(const Body& body, Carrier carrier, bool is_error) const;
-    void identify(const Body& body, const Rules& rules);
-    void choose_rule(const Rules& rules);
-    std::size_t slot_of(const json::Fields<ChoiceKey>& choice, std::size_t position);
-    void finish_choice(const Body& body, std::size_t slot, std::string_view reason);
+    void identify(const Body& body, Direction direction);
     void settle_bare_finishes(const Body& body);
     void settle_all();
     void add_chunk(std::span<const std::size_t> slots);
@@ -116,12 +106,9 @@ private:
 
     const Settings& settings_;
     Listener* listener_;
-    Interpreter interpreter_;
-    Planner planner_;
+    Rewriter rewriter_;
     Reply reply_;
     Routine routine_;
-    Rule rule_;
-    Extraction extraction_;
     Verdict verdict_;
     Progress progress_;
     bool after_replies_ = false;

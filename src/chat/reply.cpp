@@ -7,7 +7,6 @@ namespace ra::chat {
 void Reply::reset() {
     kind = Kind::none;
     outcome = Outcome::ok;
-    problem.clear();
     error.reset();
     id.clear();
     model.clear();
@@ -21,7 +20,32 @@ void Reply::reset() {
     slots_.clear();
 }
 
-std::string Reply::empty_chunk(std::span<const std::size_t> slots) const {
+std::size_t Reply::slot_of(const json::Fields<ChoiceKey>& choice, std::size_t position) {
+    const json::Value index = choice[ChoiceKey::index];
+    if (index.is_number() || index.is_string()) [[likely]] {
+        return slot_of(index.raw(), position);
+    }
+    return slot_of(std::to_string(position), position);
+}
+
+// Some streams change their id as they go, so the one to compare the next reply with is the last.
+void Reply::finish(std::size_t slot, std::string_view reason, std::string_view chunk_id) {
+    finished_choices += choices[slot].finish.empty() ? 1U : 0U;
+    choices[slot].finish = reason;
+    if (!chunk_id.empty()) {
+        id = chunk_id;
+    }
+}
+
+[[gnu::noinline]] void Reply::note_pending(std::size_t slot) {
+    if (choices[slot].pending()) {
+        pending.insert(slot);
+    } else {
+        pending.erase(slot);
+    }
+}
+
+[[gnu::noinline]] std::string Reply::empty_chunk(std::span<const std::size_t> slots) const {
     std::string deltas;
     bool releases_text = false;
     for (const std::size_t slot : slots) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/interface.hpp"
 #include "chat/errors.hpp"
 #include "chat/interpreter.hpp"
 #include "chat/planner.hpp"
@@ -37,6 +38,9 @@ struct Reply {
                    ? position
                    : find_or_add(index);
     }
+    std::size_t slot_of(const json::Fields<ChoiceKey>& choice, std::size_t position);
+    void finish(std::size_t slot, std::string_view reason, std::string_view chunk_id);
+    void note_pending(std::size_t slot);
     bool has_choice(std::string_view index) const {
         return (!choices.empty() && choices.front().index == index) || slots_.contains(index);
     }
@@ -48,7 +52,6 @@ struct Reply {
 
     Kind kind = Kind::none;
     Outcome outcome = Outcome::ok;
-    std::string problem; // the gravest fault's message
     std::optional<UpstreamError> error;
     std::string id; // escaped, like the model
     std::string model;
@@ -70,13 +73,8 @@ private:
 };
 
 // Is told what chat traffic says. The formats other than `wire` are made from this.
-class Listener {
+class Listener : public Interface {
 public:
-    Listener() = default;
-    Listener(const Listener&) = delete;
-    Listener& operator=(const Listener&) = delete;
-    virtual ~Listener() = default;
-
     // A body or chunk comes first, then each of its choices, and after each its delta.
     virtual void on_body(const Body& body, const Reply& reply) = 0;
     virtual void on_choice(json::Value /*choice*/, std::size_t /*slot*/) {}

@@ -13,13 +13,14 @@ constexpr std::uint64_t misses_for_each_lesson = 32;
 } // namespace
 
 [[gnu::noinline]] bool Scanner::adopt_successor(std::string_view text, bool whole) {
-    for (Entry* const successor : current_->successors) {
-        if (successor != nullptr && debt_ < max_debt && successor->shape.adopt(text, whole)) {
-            move_to(*successor);
-            return true;
-        }
+    const auto& successors = current_->successors;
+    const auto* const found = std::ranges::find_if(successors, [&](Entry* successor) {
+        return successor != nullptr && debt_ < max_debt && successor->shape.adopt(text, whole);
+    });
+    if (found != successors.end()) {
+        move_to(**found);
     }
-    return false;
+    return found != successors.end();
 }
 
 [[gnu::noinline]] json::Flaw Scanner::walk(std::string_view text) {

@@ -126,6 +126,17 @@ bool Input::may_be_skipped() const {
     return walked && !has_extension(path, {".sse", ".json", ".jsonl", ".ndjson", ".har", ".http"});
 }
 
+bool Input::is_foreign(const filter::Filter& filter) const {
+    if (!filter.pipeline().progress().began_with_fault || !may_be_skipped()) {
+        return false;
+    }
+    const filter::AnyForm& form = filter.form();
+    const bool cassette = named_yaml() || (form.syntax() == wire::Syntax::yaml &&
+                                           contains(form.start(), "interactions:"));
+    return !cassette && form.syntax() != wire::Syntax::http &&
+           !wire::starts_like_traffic(form.start());
+}
+
 std::string joined(const std::string& folder, std::string_view name) {
     return std::string(folder).append(folder.ends_with('/') ? "" : "/").append(name);
 }

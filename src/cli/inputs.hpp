@@ -2,6 +2,7 @@
 
 #include "cli/options.hpp"
 #include "cli/report.hpp"
+#include "filter/filter.hpp"
 
 #include <string>
 #include <vector>
@@ -18,6 +19,9 @@ struct Input {
     bool named_yaml() const;
     // A file that a walk found, and whose name does not say that it is traffic.
     bool may_be_skipped() const;
+    // Whether such a file has shown the filter that it is no traffic: it went wrong before any of
+    // it was understood, and did not start as traffic does.
+    bool is_foreign(const filter::Filter& filter) const;
 };
 
 struct Inputs {

@@ -30,6 +30,10 @@ public:
     // Waits, with heartbeats, for a time that is no fault of the upstream.
     void pause(Duration time);
 
+    filter::Filter& filter() { return filter_; }
+    view::View* view() { return view_; }
+    Output& output() { return output_; }
+
 private:
     std::optional<std::size_t> read(Upstream& upstream, std::span<char> room, const Hooks& hooks);
     void take(std::string_view bytes, const Hooks& hooks);

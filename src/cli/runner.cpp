@@ -3,26 +3,9 @@
 #include "cli/shared_file.hpp"
 #include "cli/views.hpp"
 
-#include <fmt/core.h>
 #include <unistd.h>
 
 namespace ra::cli {
-namespace {
-
-using chat::Outcome;
-
-// Whether a file that may be anything has shown that it is no traffic: it went wrong before any of
-// it was understood, and did not start as traffic does.
-bool is_foreign(const filter::Filter& filter, const Input& input) {
-    const filter::AnyForm& form = filter.form();
-    const bool cassette = form.syntax() == wire::Syntax::yaml
-                              ? contains(form.start(), "interactions:") || input.named_yaml()
-                              : input.named_yaml() && wire::is_packed_or_wide(form.start());
-    return filter.pipeline().progress().began_with_fault && !cassette &&
-           form.syntax() != wire::Syntax::http && !wire::starts_like_traffic(form.start());
-}
-
-} // namespace
 
 Runner::Runner(const Options& options, Report& report)
     : options_(options), report_(report), stdout_({STDOUT_FILENO, "<stdout>"}),
@@ -36,9 +19,7 @@ Runner::Runner(const Options& options, Report& report)
         output_.redirect(destination_);
     }
     if (!options.command.empty()) {
-        request_settings_ = options.settings;
-        request_settings_.read_only = request_settings_.shows_text = false;
-        request_filter_.emplace(request_settings_, filter::Filter::Options{});
+        replay_.emplace(options, report, pump_);
     }
 }
 
@@ -59,38 +40,30 @@ Result Runner::run(const Input& input) {
 Result Runner::deliver(const Input& input) {
     const io::Descriptor source = input.is_stdin() ? io::Descriptor(STDIN_FILENO, input.name())
                                                    : io::Descriptor::open(input.path);
-    const bool to_files = options_.works_on_files();
     const struct stat status = source.status();
     const bool regular = S_ISREG(status.st_mode);
+    const bool to_files = options_.works_on_files();
     if (to_files) {
         destination_.open(input, source);
     } else if (S_ISREG(stdout_status_.st_mode) && io::same_file(stdout_status_, status)) {
         throw io::Error(input.name() + ": it is also the output; use -i to change a file");
     }
-    const std::optional<bool> failed = options_.command.empty()
-                                           ? filter_file(input, source, status)
-                                           : replay_request(input, source, regular);
-    if (!failed) {
+    if (view_) {
+        view_->start({input.path, (!regular || options_.pace || replay_) && !to_files});
+    }
+    if (!(replay_ ? replay_->run(input, source, regular) : filter_file(input, source, status))) {
         destination_.abandon();
         output_.discard();
         return Result::skipped;
     }
-    const std::optional<std::string> difference = to_files ? destination_.commit() : std::nullopt;
-    if (difference) {
-        print_difference(*difference);
-    }
-    const bool changed = options_.check ? difference.has_value()
-                                        : filter_.changed() || view_ || !options_.command.empty();
-    return *failed ? Result::failed : changed ? Result::changed : Result::unchanged;
+    return conclude(input);
 }
 
-std::optional<bool> Runner::filter_file(const Input& input, const io::Descriptor& source,
-                                        const struct stat& status) {
-    const bool regular = S_ISREG(status.st_mode);
+// False if the file turns out to be no traffic, and is skipped.
+bool Runner::filter_file(const Input& input, const io::Descriptor& source,
+                         const struct stat& status) {
     filter_.start({.named_yaml = input.named_yaml()});
-    start_view(input, !regular || options_.pace);
-    bool doubtful = input.may_be_skipped();
-    if (doubtful) {
+    if (input.may_be_skipped()) {
         output_.hold();
     }
     std::uint64_t size = 0;
@@ -100,104 +73,40 @@ std::optional<bool> Runner::filter_file(const Input& input, const io::Descriptor
     };
     const auto go_on = [&] {
         report_.show_progress(input.path, size);
-        if (doubtful && is_foreign(filter_, input)) {
+        if (output_.holding() && input.is_foreign(filter_)) {
             return false;
         }
-        if (doubtful &&
-            (filter_.pipeline().progress().events > 0 || output_.pending() > io::read_size)) {
-            doubtful = false;
+        if (filter_.pipeline().progress().events > 0 || output_.pending() > io::read_size) {
             output_.release();
         }
         return true;
     };
-    std::unique_ptr<Upstream> upstream = std::make_unique<FileUpstream>(source, regular);
-    if (regular && SharedFile::pays(options_, status)) {
-        upstream = std::make_unique<SharedFile>(source, input.path, options_, filter_, output_);
+    const Pump::Hooks hooks{std::ref(on_bytes), std::ref(go_on), report_.shows_progress()};
+    if (SharedFile::pays(options_, status)) {
+        SharedFile upstream(source, input.path, options_, filter_, output_);
+        return pump_.run(upstream, hooks);
     }
-    if (!pump_.run(*upstream, {std::ref(on_bytes), std::ref(go_on), report_.shows_progress()})) {
-        return std::nullopt;
-    }
-    finish_view();
-    return report_.judge(filter_.pipeline().verdict(), input.name(),
-                         options_.works_on_files() && !input.is_stdin());
+    FileUpstream upstream(source, S_ISREG(status.st_mode));
+    return pump_.run(upstream, hooks);
 }
 
-std::optional<bool> Runner::replay_request(const Input& input, const io::Descriptor& source,
-                                           bool regular) {
-    filter::Filter& request_filter = request_filter_.value();
-    request_filter.start({.may_be_empty = input.is_stdin()});
-    Request request(source, request_filter);
-    while (regular && !request.whole()) {
-        request.read_more();
-        if (input.may_be_skipped() && is_foreign(request_filter, input)) {
-            return std::nullopt;
-        }
-    }
-    const std::string name = input.is_stdin() ? "<response>" : input.name() + " (response)";
-    const unsigned attempts = options_.retries + 1;
-    start_view(input, true);
-    for (unsigned attempt = 2; try_command(input, request, attempt <= attempts); ++attempt) {
-        output_.discard();
-        report_.tell(*filter_.pipeline().verdict().worst(), name,
-                     fmt::format("; trying again ({}/{})", attempt, attempts));
-        if (view_) {
-            view_->on_retry(attempt, attempts);
-            output_.flush();
-        } else {
-            output_.hold(); // heartbeats must suit an output that has not begun
-        }
-        pump_.pause(live::backoff_before(attempt));
-    }
-    finish_view();
-    if (ignored_request_) {
-        report_.note(
-            input.name() +
-            ": the command did not read all of the request (curl takes it with --json @-)");
-    }
-    const bool request_failed =
-        report_.judge(request_filter.pipeline().verdict(), input.name(), false);
-    return report_.judge(filter_.pipeline().verdict(), name, false) || request_failed;
-}
-
-// Runs the command once, and says whether that try is to be repeated.
-bool Runner::try_command(const Input& input, Request& request, bool may_retry) {
-    const chat::Progress& progress = filter_.pipeline().progress();
-    filter_.start();
-    if (may_retry && !(view_ && view_->announces_retries())) {
-        output_.hold();
-    }
-    const auto go_on = [&] {
-        report_.show_progress(input.path, 0);
-        const bool too_late = view_ ? progress.answered : progress.tokens > 0;
-        may_retry = may_retry && !too_late && !progress.request_at_fault &&
-                    output_.pending() <= options_.settings.max_size;
-        if (!may_retry) {
-            output_.release();
-        }
-        if (view_) {
-            view_->may_retry = may_retry;
-        }
-        return true;
-    };
-    go_on();
-    CommandUpstream upstream(options_.command, request);
-    pump_.run(upstream, {.go_on = std::ref(go_on), .wants_ticks = report_.shows_progress()});
-    ignored_request_ = upstream.ignored_request();
-    return may_retry && filter_.pipeline().verdict().outcome() >= Outcome::incomplete;
-}
-
-void Runner::start_view(const Input& input, bool live) {
-    if (view_) {
-        view_->start({input.path, live && !options_.works_on_files()});
-    }
-}
-
-void Runner::finish_view() {
+Result Runner::conclude(const Input& input) {
     if (view_) {
         view_->finish(filter_.pipeline());
     }
     output_.release();
     output_.flush();
+    const bool to_files = options_.works_on_files();
+    const bool failed = replay_ ? replay_->judge(input)
+                                : report_.judge(filter_.pipeline().verdict(), input.name(),
+                                                to_files && !input.is_stdin());
+    const std::optional<std::string> difference = to_files ? destination_.commit() : std::nullopt;
+    if (difference) {
+        print_difference(*difference);
+    }
+    const bool changed =
+        options_.check ? difference.has_value() : filter_.changed() || view_ || replay_;
+    return failed ? Result::failed : changed ? Result::changed : Result::unchanged;
 }
 
 void Runner::print_difference(std::string_view text) {

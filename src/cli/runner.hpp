@@ -2,6 +2,7 @@
 
 #include "cli/destination.hpp"
 #include "cli/pump.hpp"
+#include "cli/replay.hpp"
 #include "cli/report.hpp"
 
 #include <memory>
@@ -17,16 +18,9 @@ public:
     void print_difference(std::string_view text);
 
 private:
-    // Each says whether the input failed, or nothing if it is to be skipped.
-    std::optional<bool> filter_file(const Input& input, const io::Descriptor& source,
-                                    const struct stat& status);
-    std::optional<bool> replay_request(const Input& input, const io::Descriptor& source,
-                                       bool regular);
-
     Result deliver(const Input& input);
-    bool try_command(const Input& input, Request& request, bool may_retry);
-    void start_view(const Input& input, bool live);
-    void finish_view();
+    bool filter_file(const Input& input, const io::Descriptor& source, const struct stat& status);
+    Result conclude(const Input& input);
 
     const Options& options_;
     Report& report_;
@@ -39,9 +33,7 @@ private:
     filter::Filter filter_;
     Destination destination_;
     Pump pump_;
-    chat::Settings request_settings_;
-    std::optional<filter::Filter> request_filter_;
-    bool ignored_request_ = false; // on the last try
+    std::optional<Replay> replay_;
 };
 
 } // namespace ra::cli

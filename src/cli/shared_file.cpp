@@ -18,7 +18,8 @@ bool SharedFile::pays(const Options& options, const struct stat& status) {
     // The text format has two outputs, and a bare --check has to see all input.
     const bool possible =
         !options.pace && options.format != Format::text && (options.output || !options.check);
-    return possible && static_cast<std::uint64_t>(status.st_size) >= 3 * stretch_size &&
+    return possible && S_ISREG(status.st_mode) &&
+           static_cast<std::uint64_t>(status.st_size) >= 3 * stretch_size &&
            std::thread::hardware_concurrency() > 1;
 }
 

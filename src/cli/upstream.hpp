@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/interface.hpp"
 #include "filter/filter.hpp"
 #include "io/child.hpp"
 #include "live/watchdog.hpp"
@@ -11,13 +12,8 @@
 namespace ra::cli {
 
 // Where the filter's input comes from: a file or pipe, or a command.
-class Upstream {
+class Upstream : public Interface {
 public:
-    Upstream() = default;
-    Upstream(const Upstream&) = delete;
-    Upstream& operator=(const Upstream&) = delete;
-    virtual ~Upstream() = default;
-
     // How many bytes came, 0 at the end, or nothing if none did yet.
     virtual std::optional<std::size_t> read(std::span<char> room,
                                             std::optional<Duration> timeout) = 0;

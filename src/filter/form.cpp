@@ -1,6 +1,5 @@
 #include "filter/form.hpp"
 
-#include "cassette/search.hpp"
 #include "json/walk.hpp"
 
 #include <fmt/core.h>
@@ -34,7 +33,7 @@ void Context::report_empty() const {
 
 Context Context::for_body(std::string_view body, bool body_continues) const {
     return {settings,      pipeline, *body_scanner,  nullptr,
-            drop_comments, 1,        body_continues, !cassette::hints_at_chat(body)};
+            drop_comments, 1,        body_continues, !chat::hints_at_chat(body)};
 }
 
 } // namespace ra::filter

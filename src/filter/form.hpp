@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/edits.hpp"
+#include "base/interface.hpp"
 #include "chat/pipeline.hpp"
 #include "wire/lines.hpp"
 
@@ -42,13 +43,8 @@ struct Context {
 };
 
 // One form of input: it frames a window, and has the pipeline make the edits.
-class Form {
+class Form : public Interface {
 public:
-    Form() = default;
-    Form(const Form&) = delete;
-    Form& operator=(const Form&) = delete;
-    virtual ~Form() = default;
-
     // Returns how many bytes are finished: the next window starts after them, and all edits lie
     // within them. At the end of the input that is all.
     virtual std::size_t consume(const wire::Window& window, Edits& edits) = 0;

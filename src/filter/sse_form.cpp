@@ -46,7 +46,7 @@ void SseForm::take_usual_events(const wire::Window& window, Edits& edits) {
     if (const std::string_view chunk = context_.pipeline.take_added_chunk(); !chunk.empty())
         [[unlikely]] {
         const std::string_view end = framer_.lines().ending_before();
-        edits.replace({at, 0}, mid_event ? end : "", "data: ", chunk, end, end);
+        edits.replace(point(at), mid_event ? end : "", "data: ", chunk, end, end);
     }
 }
 
@@ -171,7 +171,7 @@ void SseForm::report_unread(const wire::SsePiece& piece, std::string_view text, 
         if (!context_.continues) {
             context_.pipeline.end_stream(false);
         }
-    } else if (text.starts_with('{') || flaw.cause == json::too_deep) {
+    } else if (text.starts_with('{') || flaw.cause == json::too_deep || chat::hints_at_chat(text)) {
         context_.report_invalid(flaw.cause);
     } else {
         context_.pipeline.keep_alive(); // such as "ping"

@@ -100,7 +100,7 @@ Child::~Child() {
     }
 }
 
-std::size_t Child::feed(std::string_view bytes) {
+std::size_t Child::feed(std::string_view bytes) const {
     return static_cast<std::size_t>(
         std::max<ssize_t>(write(input.number(), bytes.data(), bytes.size()), 0));
 }

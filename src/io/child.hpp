@@ -23,7 +23,7 @@ public:
     Child& operator=(const Child&) = delete;
 
     // Writes what its stdin takes without waiting, and says how much that was.
-    std::size_t feed(std::string_view bytes);
+    std::size_t feed(std::string_view bytes) const;
     bool left_input_unread() const;
 
     bool has_exited() const;

@@ -37,9 +37,9 @@ void set_string(Edits& edits, Value value, std::string_view text) {
 void prepend_element(Edits& edits, Value array, std::string_view element) {
     if (array.has_children()) {
         const Value first = *array.begin();
-        edits.replace({first.begins_at(), 0}, element, ",", spacing_beside(first));
+        edits.replace(point(first.begins_at()), element, ",", spacing_beside(first));
     } else {
-        edits.replace({array.begins_at() + 1, 0}, element);
+        edits.replace(point(array.begins_at() + 1), element);
     }
 }
 
@@ -86,7 +86,7 @@ void ObjectEditor::add(Value anchor, std::string_view key, std::string_view quot
         }
     }
     if (!anchor) {
-        edits_->replace({object_.begins_at() + 1, 0}, filled_ ? ",\"" : "\"", key, "\":", quote,
+        edits_->replace(point(object_.begins_at() + 1), filled_ ? ",\"" : "\"", key, "\":", quote,
                         value, quote);
         filled_ = true;
     } else if (const auto removal = std::ranges::find(removed_, anchor);

@@ -8,12 +8,15 @@ from harness import DONE, Case, body, event, run
 from server import Server
 
 REQUEST = b'{"messages":[{"role":"assistant","%s":"It\'s so"}]}'
-THOUGHT = "Zwei und zwei, it's \"four\" " * 8
+THOUGHT = 'Zwei und zwei, it\'s "four" ' * 8
 
 
 def replies(**fields):
-    return [event(**fields) * 3 + DONE, body(content="é").replace(b"\\u00e9", "é".encode()) + body(**fields),
-            gzip.compress(body(**fields))]
+    return [
+        event(**fields) * 3 + DONE,
+        body(content="é").replace(b"\\u00e9", "é".encode()) + body(**fields),
+        gzip.compress(body(**fields)),
+    ]
 
 
 def ask(url, spelling):
@@ -32,10 +35,17 @@ class Recorder(Case):
                 ask(url, b"reasoning")
         recording.doCleanups()
 
-        self.expect(run("--request", "reasoning_content", "-d", "-i", "cassette.yaml"), 0, "1 changed")
+        self.expect(
+            run("--request", "reasoning_content", "-d", "-i", "cassette.yaml"), 0, "1 changed"
+        )
 
         expected = replies(reasoning=THOUGHT, reasoning_content=THOUGHT)
         expected[-1] = gzip.decompress(expected[-1])
-        with vcr.use_cassette("cassette.yaml", record_mode="none", match_on=["uri", "raw_body"]) as cassette:
+        with vcr.use_cassette(
+            "cassette.yaml", record_mode="none", match_on=["uri", "raw_body"]
+        ) as cassette:
             self.assertEqual([ask(url, b"reasoning_content") for _ in expected], expected)
-            self.assertEqual(cassette.requests[0].headers["Content-Length"], str(len(REQUEST % b"reasoning_content")))
+            self.assertEqual(
+                cassette.requests[0].headers["Content-Length"],
+                str(len(REQUEST % b"reasoning_content")),
+            )

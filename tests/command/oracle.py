@@ -12,12 +12,14 @@ DECODER = json.JSONDecoder()
 def split(data):
     """Returns the JSON texts of a stream, a log or a body, and the texts around them."""
     text = data.decode()
-    start = re.compile(r"\{" if text.lstrip("\ufeff \r\n").startswith("{") else r"(?m)(?<=^data: )\{")
+    start = re.compile(
+        r"\{" if text.lstrip("\ufeff \r\n").startswith("{") else r"(?m)(?<=^data: )\{"
+    )
     documents, around, at = [], [], 0
     while found := start.search(text, at):
         end = DECODER.raw_decode(text, found.start())[1]
-        around.append(text[at:found.start()])
-        documents.append(text[found.start():end])
+        around.append(text[at : found.start()])
+        documents.append(text[found.start() : end])
         at = end
     return documents, around + [text[at:]]
 
@@ -64,7 +66,7 @@ def content_of(message):
 def without_block(content):
     reasoning = ""
     while block := BLOCK.match(content):
-        reasoning, content = reasoning + block[2], content[block.end():]
+        reasoning, content = reasoning + block[2], content[block.end() :]
     return reasoning, content
 
 
@@ -77,8 +79,11 @@ def gather(bodies):
                 pieces.setdefault(choice, []).append(follow(body, path))
             else:
                 wholes[choice] = [follow(body, path)]
-    told = {choice: deltas for choice, deltas in pieces.items()
-            if choice not in wholes or any(any(content_of(d)) for d in deltas)}
+    told = {
+        choice: deltas
+        for choice, deltas in pieces.items()
+        if choice not in wholes or any(any(content_of(d)) for d in deltas)
+    }
     return {**wholes, **told}
 
 
@@ -95,8 +100,10 @@ def meaning(bodies, extract=True):
 
 
 def field_total(bodies, key):
-    return {choice: "".join(delta.get(key) or "" for delta in deltas)
-            for choice, deltas in gather(bodies).items()}
+    return {
+        choice: "".join(delta.get(key) or "" for delta in deltas)
+        for choice, deltas in gather(bodies).items()
+    }
 
 
 def rewritten(message, mode, text, is_delta):
@@ -124,7 +131,7 @@ def expected(bodies, direction, mode):
     for body in bodies:
         for path, side, choice, is_delta in messages(body):
             message = follow(body, path)
-            texts = field_texts(message)[:drawn.get(choice, 4) + 1 if is_delta else None]
+            texts = field_texts(message)[: drawn.get(choice, 4) + 1 if is_delta else None]
             text = next(filter(None, texts), "")
             if text and is_delta:
                 drawn[choice] = max(texts.index(text), 1)
@@ -159,6 +166,6 @@ def untouchable(text, changeable):
         spans.append((start, end))
     for start, end in sorted(spans):
         pieces.append(text[at:start])
-        pieces += [text[c[1]:c[3]] for c in children(text, start) if c[0] not in changeable]
+        pieces += [text[c[1] : c[3]] for c in children(text, start) if c[0] not in changeable]
         at = end
     return pieces + [text[at:]]

@@ -4,7 +4,7 @@ import socket
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-CUT = object()   # drops the connection in mid-response
+CUT = object()  # drops the connection in mid-response
 HANG = object()  # stays silent until the server is closed
 
 

@@ -51,7 +51,11 @@ class Exec(Case):
 
     def test_its_words_are_its_own(self):
         text = body(content="$(x) `y`").decode()
-        self.expect(run("--exec", "sh", "-c", 'printf %s "$3"', "sh", "-d", "--help", text), 0, stdout=text.encode())
+        self.expect(
+            run("--exec", "sh", "-c", 'printf %s "$3"', "sh", "-d", "--help", text),
+            0,
+            stdout=text.encode(),
+        )
 
     def test_one_that_ignores_sigterm_is_killed_with_its_children(self):
         result = run("--first-timeout", "1s", "--exec", "sh", "-c", STUBBORN)
@@ -73,7 +77,9 @@ class Exec(Case):
     def test_a_closed_stdout_ends_it_too(self):
         reader, writer = os.pipe()
         os.close(reader)
-        result = run("--exec", "sh", "-c", "sleep 600 & echo $$ $! > pids; echo : hi; wait", stdout=writer)
+        result = run(
+            "--exec", "sh", "-c", "sleep 600 & echo $$ $! > pids; echo : hi; wait", stdout=writer
+        )
         os.close(writer)
         self.expect(result, -signal.SIGPIPE)
         self.expect_gone()

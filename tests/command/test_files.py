@@ -7,16 +7,30 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from harness import (BINARY, DONE, PATIENCE, Case, body, error_event, event, read_until, run, start,
-                     wait_until)
+from harness import (
+    BINARY,
+    DONE,
+    PATIENCE,
+    Case,
+    body,
+    error_event,
+    event,
+    read_until,
+    run,
+    start,
+    wait_until,
+)
 
 OLD, NEW = body(reasoning="a"), body(reasoning="a", reasoning_content="a")
 PLAIN = body(content="4")
 
 
 def tree(folder="."):
-    return {str(path.relative_to(folder)): path.read_bytes()
-            for path in Path(folder).rglob("*") if path.is_file()}
+    return {
+        str(path.relative_to(folder)): path.read_bytes()
+        for path in Path(folder).rglob("*")
+        if path.is_file()
+    }
 
 
 class Files(Case):
@@ -29,20 +43,33 @@ class Files(Case):
         self.expect(run("-d", "in", "-", stdin=OLD), 0, stdout=NEW + PLAIN + NEW)
 
     def test_in_place_counts_and_goes_on_after_a_failure(self):
-        files = {"a.json": b"oops", "b.json": OLD, "c.json": PLAIN, "d.sse": error_event(code=500),
-                 "e.sse": event(content="cut"), "f.md": b"[1] a note\n" + OLD, "g": b"", "h.j2": b"{{ x }}",
-                 "i.md": b"---\ntitle: x\n---\n- a\nb: [\n", "j.png": b"\x89PNG\r\n"}
+        files = {
+            "a.json": b"oops",
+            "b.json": OLD,
+            "c.json": PLAIN,
+            "d.sse": error_event(code=500),
+            "e.sse": event(content="cut"),
+            "f.md": b"[1] a note\n" + OLD,
+            "g": b"",
+            "h.j2": b"{{ x }}",
+            "i.md": b"---\ntitle: x\n---\n- a\nb: [\n",
+            "j.png": b"\x89PNG\r\n",
+        }
         for name, data in files.items():
             self.write(name, data)
         os.chmod("b.json", 0o640)
         untouched = os.stat("c.json")
         result = run("-d", "-i", ".", "missing.json")
         self.expect(result, 3, "1 changed, 3 unchanged, 5 skipped, 2 failed")
-        self.assertRegex(result.stderr, rb"a\.json:1: the input is not JSON.*\n.*missing\.json: cannot read")
+        self.assertRegex(
+            result.stderr, rb"a\.json:1: the input is not JSON.*\n.*missing\.json: cannot read"
+        )
         self.assertEqual(tree(), {**files, "b.json": NEW})
         self.assertEqual(os.stat("b.json").st_mode & 0o777, 0o640)
         after = os.stat("c.json")
-        self.assertEqual((after.st_ino, after.st_mtime_ns), (untouched.st_ino, untouched.st_mtime_ns))
+        self.assertEqual(
+            (after.st_ino, after.st_mtime_ns), (untouched.st_ino, untouched.st_mtime_ns)
+        )
 
     def test_in_place_follows_a_named_symlink_and_keeps_a_long_start(self):
         self.write("real/a.jsonl", PLAIN * 100_000 + OLD + PLAIN * 50_000)
@@ -71,10 +98,14 @@ class Files(Case):
         Path("links/a.json").symlink_to("../in/a.json")
         before = tree()
         for arguments, status, message in [
-                ("in/a.json -o ./in/a.json", 2, "is the input"), ("in -o alias", 2, "is the input"),
-                ("in -o in/out", 2, "is inside the input"), ("in -o .", 2, "holds the input"),
-                ("in/a.json other/a.json -o out", 2, "would both go to"),
-                ("in -o other/a.json", 2, "must be a folder"), ("in -o links", 3, "same file")]:
+            ("in/a.json -o ./in/a.json", 2, "is the input"),
+            ("in -o alias", 2, "is the input"),
+            ("in -o in/out", 2, "is inside the input"),
+            ("in -o .", 2, "holds the input"),
+            ("in/a.json other/a.json -o out", 2, "would both go to"),
+            ("in -o other/a.json", 2, "must be a folder"),
+            ("in -o links", 3, "same file"),
+        ]:
             self.expect(run("-f", "summary", *arguments.split()), status, message)
         with open("in/a.json", "rb") as source, open("in/a.json", "ab") as end:
             self.expect(run("-d", "-o", "in/a.json", stdin=source), 3, "same file")
@@ -89,7 +120,11 @@ class Files(Case):
         self.write("golden/c.json", PLAIN + NEW[:-1])
         self.write("golden/e.json", NEW)
         before = tree()
-        self.expect(run("-d", "in", "-o", "golden", "--check"), 1, "4 changed, 1 unchanged", b"""\
+        self.expect(
+            run("-d", "in", "-o", "golden", "--check"),
+            1,
+            "4 changed, 1 unchanged",
+            b"""\
 golden/b.json:2: differs
   - ...hoices":[{"message":{"reasoning":"a"}}]}
   + ...hoices":[{"message":{"reasoning":"a","reasoning_content":"a"}}]}
@@ -98,7 +133,8 @@ golden/c.json:2: differs
   + ...ing":"a","reasoning_content":"a"}}]}\\n
 golden/d.json: missing: the golden file of in/d.json
 golden/e.json: extra: no input gives this golden file
-""")
+""",
+        )
         self.assertEqual(tree(), before)
 
     def test_a_bare_check_compares_with_the_input(self):
@@ -114,7 +150,11 @@ golden/e.json: extra: no input gives this golden file
 
     def test_a_full_disk_leaves_the_old_file(self):
         self.write("a.jsonl", OLD * 1000)
-        result = run("-di", "a.jsonl", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096)))
+        result = run(
+            "-di",
+            "a.jsonl",
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096)),
+        )
         self.expect(result, 3, "a.jsonl: cannot write")
         self.assertEqual(tree(), {"a.jsonl": OLD * 1000})
 
@@ -146,7 +186,9 @@ golden/e.json: extra: no input gives this golden file
 
     def test_pace_gives_one_event_and_waits(self):
         first = event(content="4")
-        with start("--pace", "10m", self.write("a.sse", first + DONE), stdin=subprocess.DEVNULL) as process:
+        with start(
+            "--pace", "10m", self.write("a.sse", first + DONE), stdin=subprocess.DEVNULL
+        ) as process:
             self.assertEqual(read_until(process.stdout, first), first)
             process.kill()
             self.assertEqual(process.stdout.read(), b"")
@@ -156,11 +198,21 @@ golden/e.json: extra: no input gives this golden file
     def test_a_large_file_gives_what_a_pipe_does(self):
         """Only the file is shared with a second thread, whose guesses these inputs also upset."""
         reply = event(reasoning="Hm [DONE]") * 5 + event("stop", content="4") + DONE
-        sound = reply.replace(b" [DONE]\"", b"\"") * 2000
+        sound = reply.replace(b' [DONE]"', b'"') * 2000
         lines = b"".join(body(reasoning=str(number)) for number in range(40000))
-        for data in (sound * 2 + b"data: {bad}\n\n" + sound + error_event(code=1) + sound + event(reasoning="cut"),
-                     reply * 5000, (sound * 2).replace(b"\n", b"\r\n"), lines + b'{"cut":[\n' + lines,
-                     b"[\n" + lines.replace(b"\n", b",\n") * 2 + b"{}]", event(reasoning="a")[6:] * 40000):
+        for data in (
+            sound * 2
+            + b"data: {bad}\n\n"
+            + sound
+            + error_event(code=1)
+            + sound
+            + event(reasoning="cut"),
+            reply * 5000,
+            (sound * 2).replace(b"\n", b"\r\n"),
+            lines + b'{"cut":[\n' + lines,
+            b"[\n" + lines.replace(b"\n", b",\n") * 2 + b"{}]",
+            event(reasoning="a")[6:] * 40000,
+        ):
             path = self.write("large", data)
             for options in ("-d", "--response tags", "-f json", "-f events"):
                 with path.open("rb") as source:

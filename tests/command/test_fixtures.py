@@ -14,8 +14,14 @@ class Fixtures(Case):
         for path in inputs:
             folder = path.parent
             with self.subTest(folder.name), path.open("rb") as source:
-                result = run(*read(folder / "args").decode().split("\n")[:-1], stdin=source, cwd=folder)
+                result = run(
+                    *read(folder / "args").decode().split("\n")[:-1], stdin=source, cwd=folder
+                )
                 self.assertEqual(
                     (result.stdout, result.stderr, result.returncode),
-                    (read(folder / "stdout", path.read_bytes()), read(folder / "stderr"),
-                     int(read(folder / "status", b"0"))))
+                    (
+                        read(folder / "stdout", path.read_bytes()),
+                        read(folder / "stderr"),
+                        int(read(folder / "status", b"0")),
+                    ),
+                )

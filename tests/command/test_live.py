@@ -5,8 +5,18 @@ import subprocess
 import threading
 import unittest
 
-from harness import (DONE, PATIENCE, RECORDINGS, Case, body, error_event, event, read_until, run,
-                     start)
+from harness import (
+    DONE,
+    PATIENCE,
+    RECORDINGS,
+    Case,
+    body,
+    error_event,
+    event,
+    read_until,
+    run,
+    start,
+)
 from server import CUT, HANG, Server
 
 REQUEST = b'{"stream":true,"messages":[{"role":"assistant","reasoning":"a"}]}'
@@ -23,7 +33,9 @@ class Live(Case):
     def test_request_and_response_are_both_rewritten(self):
         result = self.ask("--request reasoning_content -d", [THOUGHT, DONE])
         self.expect(result, 0, stdout=event(reasoning="Hm", reasoning_content="Hm") + DONE)
-        self.assertEqual(self.server.requests, [REQUEST.replace(b"reasoning", b"reasoning_content")])
+        self.assertEqual(
+            self.server.requests, [REQUEST.replace(b"reasoning", b"reasoning_content")]
+        )
 
     def test_keep_alives_carry_long_thinking_past_the_timers(self):
         steps = [WAIT, 0.1] * 25 + [THOUGHT] + [WAIT, 0.1] * 25 + [ANSWER, DONE]
@@ -40,11 +52,15 @@ class Live(Case):
         self.expect(result, 7, "no data for 0.2s after the first token", THOUGHT + b"data: {")
 
     def test_keep_alives_and_empty_deltas_for_ever(self):
-        result = self.ask("--watchdog --token-timeout 500ms", [WAIT, event(content=""), 0.05] * 1000)
+        result = self.ask(
+            "--watchdog --token-timeout 500ms", [WAIT, event(content=""), 0.05] * 1000
+        )
         self.expect(result, 7, "stalled: no token for 0.5s")
 
     def test_a_cut_connection(self):
-        self.expect(self.ask("", [ANSWER, CUT]), 6, "incomplete: curl exited with status 18", ANSWER)
+        self.expect(
+            self.ask("", [ANSWER, CUT]), 6, "incomplete: curl exited with status 18", ANSWER
+        )
 
     def test_429_and_then_success_leaves_no_trace(self):
         for curl, error in (([], b'{"error":{"code":429}}'), (["-i"], b"Slow down")):
@@ -61,7 +77,9 @@ class Live(Case):
 
     def test_answer_text_is_never_repeated(self):
         for form in ("wire", "json", "text", "events"):
-            result = self.ask(f"--retries 2 -f {form}", [ANSWER, error_event(message="boom")], REPLY)
+            result = self.ask(
+                f"--retries 2 -f {form}", [ANSWER, error_event(message="boom")], REPLY
+            )
             self.expect(result, 5, "upstream error: boom")
             self.assertEqual((len(self.server.requests), result.stdout.count(b"4")), (1, 1))
 
@@ -78,8 +96,10 @@ class Live(Case):
         self.expect(self.ask("--retries 1", failing, REPLY), 5, "boom", b"".join(failing))
         events = self.ask("--retries 1 -f events", failing, REPLY)
         self.expect(events, 0, "boom")
-        self.assertEqual([line[7:] for line in events.stdout.split(b"\n") if line.startswith(b"event")],
-                         [b"reasoning_delta", b"reconnecting", b"reasoning_delta", b"text_delta", b"done"])
+        self.assertEqual(
+            [line[7:] for line in events.stdout.split(b"\n") if line.startswith(b"event")],
+            [b"reasoning_delta", b"reconnecting", b"reasoning_delta", b"text_delta", b"done"],
+        )
         whole = json.loads(self.ask("--retries 1 -f json", failing, REPLY).stdout)
         self.assertEqual(whole["choices"][0]["message"]["reasoning"], "Hm")
         summary = json.loads(self.ask("--retries 1 -f summary", failing, REPLY).stdout)
@@ -87,8 +107,11 @@ class Live(Case):
         self.assertLessEqual(summary["first_byte_ms"], summary["first_content_ms"])
 
     def test_heartbeats_suit_the_form(self):
-        for options, first, beat in (("", b"", b"\n"), ("", THOUGHT, THOUGHT + b": keep-alive\n"),
-                                     ("-f events", b"", b"event: heartbeat\ndata: {}\n\n")):
+        for options, first, beat in (
+            ("", b"", b"\n"),
+            ("", THOUGHT, THOUGHT + b": keep-alive\n"),
+            ("-f events", b"", b"event: heartbeat\ndata: {}\n\n"),
+        ):
             with start("--heartbeat", "20ms", *options.split()) as process:
                 process.stdin.write(first + b"da")
                 read_until(process.stdout, beat)
@@ -101,7 +124,9 @@ class Live(Case):
 
     def test_a_slow_reader_is_no_stall(self):
         stream = self.write("stream", THOUGHT * 50000 + DONE)
-        with start("--idle-timeout", "1s", "--exec", "cat", stream, stdin=subprocess.DEVNULL) as process:
+        with start(
+            "--idle-timeout", "1s", "--exec", "cat", stream, stdin=subprocess.DEVNULL
+        ) as process:
             threading.Event().wait(1.5)
             self.assertEqual(process.communicate(timeout=PATIENCE), (stream.read_bytes(), b""))
 
@@ -109,14 +134,24 @@ class Live(Case):
         """Sends each event only once the one before has come out of curl and the filter."""
         events = [text + b"\n\n" for text in stream.split(b"\n\n") if text]
         arrived = threading.Semaphore(0)
-        steps = [step for text in events for step in (text, lambda _: None if arrived.acquire(timeout=PATIENCE) else CUT)]
-        with subprocess.Popen(Server(self, steps).curl(), stdin=subprocess.DEVNULL, stdout=subprocess.PIPE) as curl, \
-                start("--duplicate", stdin=curl.stdout) as process:
+        steps = [
+            step
+            for text in events
+            for step in (text, lambda _: None if arrived.acquire(timeout=PATIENCE) else CUT)
+        ]
+        with subprocess.Popen(
+            Server(self, steps).curl(), stdin=subprocess.DEVNULL, stdout=subprocess.PIPE
+        ) as curl, start("--duplicate", stdin=curl.stdout) as process:
             for text in events:
                 received = read_until(process.stdout, b"\n\n")
                 if text != DONE:
-                    sent, got = (json.loads(data[6:])["choices"][0]["delta"] for data in (text, received))
-                    self.assertEqual((got.get("reasoning"), got.get("reasoning_content")), (sent.get("reasoning"),) * 2)
+                    sent, got = (
+                        json.loads(data[6:])["choices"][0]["delta"] for data in (text, received)
+                    )
+                    self.assertEqual(
+                        (got.get("reasoning"), got.get("reasoning_content")),
+                        (sent.get("reasoning"),) * 2,
+                    )
                 arrived.release()
             self.assertEqual((process.wait(PATIENCE), curl.wait(PATIENCE)), (0, 0))
 
@@ -134,10 +169,13 @@ class Live(Case):
 
         def echo(request):
             return body(reasoning=json.loads(request)["messages"][0]["content"], content="4")
+
         options = ["-d", "requests", "-o", "golden"]
         sound, broken = Server(self, [echo]), Server(self, [body(content="4")])
         self.expect(run(*options, "--exec", *sound.curl()), 0, "2 changed, 0 unchanged, 1 skipped")
         self.expect(run(*options, "--check", "--exec", *sound.curl()), 0, "2 unchanged", b"")
         result = run(*options, "--check", "--exec", *broken.curl())
         self.expect(result, 1, "2 changed")
-        self.assertIn(b'golden/b.json:1: differs\n  - {"choices":[{"message":{"reasoning":"b"', result.stdout)
+        self.assertIn(
+            b'golden/b.json:1: differs\n  - {"choices":[{"message":{"reasoning":"b"', result.stdout
+        )

@@ -9,20 +9,27 @@ import oracle
 import yaml
 from harness import RECORDINGS, Case, run
 
-MODES = {"response": ["duplicate", "reasoning", "reasoning_content", "tags", "strip"],
-         "request": ["reasoning", "reasoning_content", "tags", "parts", "strip"]}
+MODES = {
+    "response": ["duplicate", "reasoning", "reasoning_content", "tags", "strip"],
+    "request": ["reasoning", "reasoning_content", "tags", "parts", "strip"],
+}
 
 
 def stripped(meaning):
-    return {choice: (thought.lstrip("\r\n"), answer.lstrip("\r\n"))
-            for choice, (thought, answer) in meaning.items()}
+    return {
+        choice: (thought.lstrip("\r\n"), answer.lstrip("\r\n"))
+        for choice, (thought, answer) in meaning.items()
+    }
 
 
 @unittest.skipUnless(RECORDINGS.is_dir(), "no recordings")
 class Recordings(Case):
     def each(self, check, chat_only=False):
-        paths = [path for folder in ("streams", "responses", "requests", "lines")
-                 for path in sorted((RECORDINGS / folder).iterdir())]
+        paths = [
+            path
+            for folder in ("streams", "responses", "requests", "lines")
+            for path in sorted((RECORDINGS / folder).iterdir())
+        ]
         self.assertTrue(paths)
         for path in paths:
             if not (chat_only and ("not-chat" in path.name or "done-only" in path.name)):
@@ -44,13 +51,17 @@ class Recordings(Case):
             self.assertEqual(self.filtered(path, f"--{other}", "strip"), path.read_bytes())
             if "not-chat" in path.name:
                 self.assertEqual(self.filtered(path, "--response", "strip"), path.read_bytes())
+
         self.each(check)
 
     def test_spellings_have_the_right_values(self):
         def check(path, direction):
-            for mode in MODES[direction][:-2 if direction == "response" else 2]:
-                self.assertEqual(oracle.parse(self.filtered(path, f"--{direction}", mode)),
-                                 oracle.expected(oracle.parse(path.read_bytes()), direction, mode))
+            for mode in MODES[direction][: -2 if direction == "response" else 2]:
+                self.assertEqual(
+                    oracle.parse(self.filtered(path, f"--{direction}", mode)),
+                    oracle.expected(oracle.parse(path.read_bytes()), direction, mode),
+                )
+
         self.each(check)
 
     def test_no_other_byte_changes_and_a_second_run_changes_none(self):
@@ -65,14 +76,21 @@ class Recordings(Case):
                 changeable += oracle.DIALECTS if mode in ("parts", "strip") else ()
                 new_texts, new_around = oracle.split(result)
                 if len(new_texts) == len(texts) + 1 and mode == "tags":  # the chunk that closes
-                    at = next(at for at, text in enumerate(new_texts) if text.endswith(
-                        '{"content":"</think>\\n\\n"},"finish_reason":null}]}'))
+                    at = next(
+                        at
+                        for at, text in enumerate(new_texts)
+                        if text.endswith('{"content":"</think>\\n\\n"},"finish_reason":null}]}')
+                    )
                     del new_texts[at], new_around[at + 1]
                 self.assertEqual(new_around, around, options)
                 for new, old in zip(new_texts, texts):
                     if new != old:
-                        self.assertEqual(oracle.untouchable(new, changeable),
-                                         oracle.untouchable(old, changeable), options)
+                        self.assertEqual(
+                            oracle.untouchable(new, changeable),
+                            oracle.untouchable(old, changeable),
+                            options,
+                        )
+
         self.each(check)
 
     def test_every_dialect_gives_its_reasoning_once(self):
@@ -80,17 +98,23 @@ class Recordings(Case):
             meaning = oracle.meaning(oracle.parse(path.read_bytes()))
             result = oracle.parse(self.filtered(path, "-e", f"--{direction}", "reasoning_content"))
             self.assertEqual(oracle.meaning(result, extract=False), meaning)
-            self.assertEqual(oracle.field_total(result, "reasoning_content"),
-                             {choice: texts[0] for choice, texts in meaning.items()})
+            self.assertEqual(
+                oracle.field_total(result, "reasoning_content"),
+                {choice: texts[0] for choice, texts in meaning.items()},
+            )
             self.assertFalse(any(oracle.field_total(result, "reasoning").values()))
+
         self.each(check)
 
     def test_strip_leaves_only_the_answer(self):
         def check(path, direction):
             meaning = oracle.meaning(oracle.parse(path.read_bytes()))
             result = oracle.parse(self.filtered(path, f"--{direction}", "strip"))
-            self.assertEqual(oracle.meaning(result, extract=False),
-                             {choice: ("", texts[1]) for choice, texts in meaning.items()})
+            self.assertEqual(
+                oracle.meaning(result, extract=False),
+                {choice: ("", texts[1]) for choice, texts in meaning.items()},
+            )
+
         self.each(check)
 
     def test_tags_and_parts_put_the_reasoning_in_the_content(self):
@@ -105,14 +129,21 @@ class Recordings(Case):
                         for key in oracle.DIALECTS:
                             message.pop(key, None)
                 self.assertEqual(stripped(oracle.meaning(result)), meaning)
+
         self.each(check)
 
     def test_formats_add_up_to_the_same(self):
         def check(path, direction):
             meaning = oracle.meaning(oracle.parse(path.read_bytes()))
-            self.assertEqual(oracle.meaning(oracle.parse(self.filtered(path, "-f", "json"))), meaning)
-            summary = json.loads(self.filtered(path, "-f", "summary", "-e", f"--{direction}", "reasoning"))
-            self.assertEqual(summary["reasoning_bytes"], sum(len(t[0].encode()) for t in meaning.values()))
+            self.assertEqual(
+                oracle.meaning(oracle.parse(self.filtered(path, "-f", "json"))), meaning
+            )
+            summary = json.loads(
+                self.filtered(path, "-f", "summary", "-e", f"--{direction}", "reasoning")
+            )
+            self.assertEqual(
+                summary["reasoning_bytes"], sum(len(t[0].encode()) for t in meaning.values())
+            )
             if direction == "response" and len(meaning) == 1 and "refusal" not in path.name:
                 thought, answer = meaning[0]
                 events = oracle.parse(self.filtered(path, "-f", "events"))
@@ -120,6 +151,7 @@ class Recordings(Case):
                 text = run("-f", "text", path)
                 self.assertEqual(text.stdout.decode().rstrip("\n"), answer.rstrip("\n"))
                 self.assertTrue(text.stderr.decode().startswith(thought))
+
         self.each(check, chat_only=True)
 
 
@@ -145,10 +177,14 @@ class Cassettes(Case):
         if key in ("body", "text") and isinstance(old, (str, bytes)) or key == "string":
             self.assertEqual(decoded(new), run(*options, stdin=decoded(old)).stdout)
         elif key == "body" and "string" not in old:
+
             def unwrapped(value):
                 items = value if isinstance(value, list) else [value]
                 return json.dumps([item.get("__data__", item) for item in items]).encode()
-            self.assertEqual(json.loads(unwrapped(new)), json.loads(run(*options, stdin=unwrapped(old)).stdout))
+
+            self.assertEqual(
+                json.loads(unwrapped(new)), json.loads(run(*options, stdin=unwrapped(old)).stdout)
+            )
         elif isinstance(old, dict):
             self.assertEqual(list(new), list(old))
             return sum(self.compare(old[name], new[name], options, name) for name in old)
@@ -162,15 +198,25 @@ class Cassettes(Case):
     def test_each_body_is_what_it_would_be_alone(self):
         changes = 0
         for path in sorted((RECORDINGS / "cassettes").iterdir()):
-            for options in (["-d"], ["-e", "--response", "reasoning_content"], ["--response", "strip"]):
+            for options in (
+                ["-d"],
+                ["-e", "--response", "reasoning_content"],
+                ["--response", "strip"],
+            ):
                 with self.subTest(path.name, options=options):
                     result = run(*options, path)
                     self.expect(result, 0)
-                    old, new = (yaml.load(data, CassetteLoader) if path.suffix == ".yaml" else json.loads(data)
-                                for data in (path.read_bytes(), result.stdout))
+                    old, new = (
+                        yaml.load(data, CassetteLoader)
+                        if path.suffix == ".yaml"
+                        else json.loads(data)
+                        for data in (path.read_bytes(), result.stdout)
+                    )
                     changes += self.compare(old, new, options)
                     self.assertEqual(run(*options, stdin=result.stdout).stdout, result.stdout)
                     lost = set(path.read_bytes().splitlines()) - set(result.stdout.splitlines())
                     for line in lost:
-                        self.assertRegex(line, rb"reasoning|<think>|^ *(eyJ|- '\d+'$|\],?$|\"tool_calls\")")
+                        self.assertRegex(
+                            line, rb"reasoning|<think>|^ *(eyJ|- '\d+'$|\],?$|\"tool_calls\")"
+                        )
         self.assertGreater(changes, 0)

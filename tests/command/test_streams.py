@@ -24,6 +24,7 @@ class Descriptors(Case):
             def feed():
                 with open(to_source, "wb") as pipe:
                     pipe.write(STREAM)
+
             threading.Timer(0.1, feed).start()
             received = b""
             while piece := output.read(5000):
@@ -37,7 +38,9 @@ class Descriptors(Case):
         with start("-d", self.write("a.sse", STREAM * 3)) as process:
             process.stdout.read(1)
             process.stdout.close()
-            self.assertEqual((process.wait(PATIENCE), process.stderr.read()), (-signal.SIGPIPE, b""))
+            self.assertEqual(
+                (process.wait(PATIENCE), process.stderr.read()), (-signal.SIGPIPE, b"")
+            )
 
     def test_a_full_disk_is_reported_even_when_quiet(self):
         with open("/dev/full", "wb") as full:
@@ -45,7 +48,9 @@ class Descriptors(Case):
 
     def test_only_live_input_has_times(self):
         self.assertIn("longest_gap_ms", json.loads(run("-f", "summary", stdin=body()).stdout))
-        self.assertNotIn("longest_gap_ms", json.loads(run("-f", "summary", self.write("a", body())).stdout))
+        self.assertNotIn(
+            "longest_gap_ms", json.loads(run("-f", "summary", self.write("a", body())).stdout)
+        )
 
 
 class Terminal(Case):
@@ -56,9 +61,13 @@ class Terminal(Case):
         self.addCleanup(os.close, self.terminal)
 
     def watch(self, *arguments, **environment):
-        return start(*arguments, stdout=self.terminal, stderr=self.terminal,
-                     env={**os.environ, "TERM": "xterm", "NO_COLOR": "", **environment},
-                     preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+        return start(
+            *arguments,
+            stdout=self.terminal,
+            stderr=self.terminal,
+            env={**os.environ, "TERM": "xterm", "NO_COLOR": "", **environment},
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        )
 
     def test_no_arguments_give_a_short_usage(self):
         self.expect(run(stdin=self.terminal), 2, "Usage: reasoning-alias")
@@ -66,8 +75,12 @@ class Terminal(Case):
     def test_no_control_character_gets_through(self):
         nasty = "\x1b]0;x\x07\x9b\r\x08\x00"
         with self.watch("-f", "text", NO_COLOR="1") as process:
-            process.communicate(event(reasoning=nasty) + event(content=nasty + "\ud83d") + event(
-                content="\ude42", tool_calls=[{"function": {"name": nasty}}]) + b'data: {"error":"\\u001b]0;y"}')
+            process.communicate(
+                event(reasoning=nasty)
+                + event(content=nasty + "\ud83d")
+                + event(content="\ude42", tool_calls=[{"function": {"name": nasty}}])
+                + b'data: {"error":"\\u001b]0;y"}'
+            )
         shown = read_until(self.screen, b";y").decode()
         self.assertIn("\U0001F642", shown)
         self.assertNotRegex(shown.replace("\r\n", ""), r"\x1b(?!\[[AJK])|[\x00\x07\x08\x9b]")

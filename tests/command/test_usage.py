@@ -51,8 +51,11 @@ class Usage(Case):
 
     def test_values_and_files_that_look_like_options(self):
         self.write("-x", b'{"messages":[{"role":"assistant"}]}')
-        self.expect(run("--request=reasoning+fill-all", "--fill-text", "-x", "--", "-x"), 0,
-                    stdout=b'{"messages":[{"role":"assistant","reasoning":"-x"}]}')
+        self.expect(
+            run("--request=reasoning+fill-all", "--fill-text", "-x", "--", "-x"),
+            0,
+            stdout=b'{"messages":[{"role":"assistant","reasoning":"-x"}]}',
+        )
 
     def test_help_and_version(self):
         lines = run("--help").stdout.decode().splitlines()

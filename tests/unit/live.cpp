@@ -21,7 +21,7 @@ struct Watched {
 
     std::string receive(Duration now, std::string_view delta) {
         view.on_read(now);
-        filter.take("data: {\"choices\":[{\"delta\":{" + std::string(delta) + "}}]}\n\n");
+        filter.take(R"(data: {"choices":[{"delta":{)" + std::string(delta) + "}}]}\n\n");
         filter.give(nullptr);
         return wait_until(now);
     }
