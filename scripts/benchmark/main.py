@@ -19,7 +19,7 @@ OTHER_WORK = {
         "--response reasoning_content",
         "--response reasoning+only",
         "--response nothing*=strip -d",
-        "-f summary",
+        "-e -f summary",
         "--response tags",
         "--response strip",
         "-e -d",
@@ -29,7 +29,7 @@ OTHER_WORK = {
     ],
     "tag streams": ["-e -d", "--response strip"],
     "Mistral streams": ["-e -d"],
-    "response lines": ["--response tags", "--response strip", "-d -f json", "-f summary"],
+    "response lines": ["--response tags", "--response strip", "-d -f json", "-e -f summary"],
     "request lines": [
         "--request tags",
         "--request parts",
@@ -242,7 +242,7 @@ class Bench:
         row("one event through pipes and back", f"{own:.1f} µs (cat: {cat:.1f} µs)")
         stream = self.work / "one-stream"
         stream.write_bytes(event * (4 * self.size // len(event)) + b"data: [DONE]\n\n")
-        for work in ("-d", "-q -f text", "-f events", "-f summary"):
+        for work in ("-d", "-q -f text", "-f events", "-e -f summary"):
             row(
                 f"{work}, one stream of {stream.stat().st_size / 1e6:.0f} MB",
                 f"{peak_megabytes([self.binary, *work.split()], stream):.1f} MB",

@@ -8,8 +8,7 @@ void JsonStore::change_scalar(json::Value scalar, std::string_view /*text*/, con
     std::size_t offset = 0; // of `rest` in the unescaped text
     const auto place_of = [&](std::size_t wanted) {
         while (offset < wanted) {
-            const std::size_t plain =
-                std::min(rest.substr(0, wanted - offset).find('\\'), wanted - offset);
+            const std::size_t plain = json::before_escape(rest.substr(0, wanted - offset)).size();
             const Character escape = plain > 0 ? Character{} : json::first_character(rest);
             offset += plain > 0 ? plain : to_utf8(escape.code).size();
             rest.remove_prefix(plain + escape.size);

@@ -76,6 +76,9 @@ public:
             kept ? write_raw(unit_.raw_character) : write_character(character);
             gap_.clear();
             started_ = true;
+            if (kept) {
+                pass_plain_run(piece);
+            }
         }
     }
 
@@ -120,6 +123,18 @@ private:
                                          : escape == 'x'             ? 4
                                          : escape != '\0' || doubled ? 2
                                                                      : unit_.character.size());
+    }
+
+    // Right after a kept character: takes at once what is spelt just as it reads.
+    void pass_plain_run(std::string_view& piece) {
+        const auto is_plain = [](char read, char spelt) {
+            return read == spelt && read > ' ' && read <= '~' && read != '\\' && read != '\'';
+        };
+        const auto size = static_cast<std::size_t>(
+            std::ranges::mismatch(piece, raw_, is_plain).in1 - piece.begin());
+        out_ += take(raw_, size);
+        text_.remove_prefix(size);
+        piece.remove_prefix(size);
     }
 
     char escape_in(std::string_view raw) const {

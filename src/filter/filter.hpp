@@ -21,8 +21,11 @@ public:
     // Begins an input. The memory and the shapes learnt from the last one are kept.
     void start(AnyForm::Hints hints = {});
 
-    // Room for more input, and the word that `count` bytes were put there.
-    std::span<char> room(std::size_t size) { return {input_.room(size), size}; }
+    // Room for more input, and the word that `count` bytes were put there. An empty buffer gets
+    // room for two reads, so that an unfinished line does not make it move.
+    std::span<char> room(std::size_t size) {
+        return {input_.room(input_.empty() ? 2 * size : size), size};
+    }
     void take(std::size_t count);
     void take(std::string_view bytes);
     void take_end();

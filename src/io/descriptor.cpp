@@ -105,7 +105,7 @@ std::uint64_t Descriptor::seek(off_t offset, int whence) const {
 
 void Descriptor::widen() const {
 #ifdef F_SETPIPE_SZ
-    fcntl(number_, F_SETPIPE_SZ, 1 << 20);
+    fcntl(number_, F_SETPIPE_SZ, static_cast<int>(2 * read_size));
 #endif
 }
 

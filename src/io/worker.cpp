@@ -3,6 +3,9 @@
 #include "io/descriptor.hpp"
 #include "io/signals.hpp"
 
+#include <pthread.h>
+#include <sched.h>
+
 namespace ra::io {
 
 Worker::Worker(std::function<void()> job) {
@@ -13,6 +16,13 @@ Worker::Worker(std::function<void()> job) {
             become(State::idle);
         }
     });
+#ifdef __linux__
+    // Left to the scheduler, a new thread shares this core for most of a short run.
+    if (cpu_set_t cores; sched_getaffinity(0, sizeof cores, &cores) == 0) {
+        CPU_CLR(static_cast<unsigned>(sched_getcpu()), &cores);
+        pthread_setaffinity_np(thread_.native_handle(), sizeof cores, &cores);
+    }
+#endif
 }
 
 Worker::~Worker() {
@@ -26,8 +36,7 @@ void Worker::become(State state) {
     state_.notify_one();
 }
 
-// A thread that sleeps between short jobs is woken on its waker's core, and the two then take
-// turns. So it stays awake for about as long as a job takes.
+// To fall asleep and wake again can take as long as a job does, so it stays awake for that long.
 Worker::State Worker::wait_while(State state) {
     for (const Duration until = now() + std::chrono::milliseconds(1);
          state_ == state && now() < until;) {

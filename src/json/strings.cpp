@@ -10,8 +10,13 @@ namespace ra::json {
 namespace {
 
 constexpr std::size_t unicode_escape_size = 6;
-constexpr std::string_view short_escapes = "bfnrt\"\\";
-constexpr std::string_view short_escaped = "\b\f\n\r\t\"\\";
+constexpr std::string_view short_escapes = "\"n\\tbfr";
+constexpr std::string_view short_escaped = "\"\n\\\t\b\f\r";
+
+char translate(char c, std::string_view from, std::string_view to, char otherwise) {
+    const auto* const found = std::ranges::find(from, c);
+    return found != from.end() ? to[static_cast<std::size_t>(found - from.begin())] : otherwise;
+}
 
 // The UTF-16 unit of a leading \uXXXX, or 0.
 char32_t leading_unit(std::string_view escaped) {
@@ -42,9 +47,7 @@ Character first_character(std::string_view escaped) {
         return first_utf8(escaped);
     }
     if (escaped[1] != 'u') {
-        const std::size_t known = short_escapes.find(escaped[1]);
-        return {static_cast<char32_t>(known == std::string_view::npos ? '/' : short_escaped[known]),
-                2};
+        return {static_cast<char32_t>(translate(escaped[1], short_escapes, short_escaped, '/')), 2};
     }
     const char32_t unit = leading_unit(escaped);
     if (is_first_half(unit)) {
@@ -79,15 +82,17 @@ std::string escaped(std::string_view text) {
     std::string result;
     result.reserve(text.size());
     while (!text.empty()) {
-        const char byte = text.front();
-        if (byte >= ' ' && byte <= '~' && byte != '"' && byte != '\\') {
-            result += byte;
-            text.remove_prefix(1);
-            continue;
+        const auto* const special = std::ranges::find_if(
+            text, [](char c) { return c < ' ' || c > '~' || c == '"' || c == '\\'; });
+        result += between(text.data(), special);
+        if (text = between(special, end_of(text)); text.empty()) {
+            break;
         }
         const auto [code, size] = first_utf8(text);
-        if (const auto known = short_escaped.find(byte); known != std::string_view::npos) {
-            result += {'\\', short_escapes[known]};
+        if (const char letter = translate(text.front(), short_escaped, short_escapes, '\0');
+            letter != '\0') {
+            result += '\\';
+            result += letter;
         } else if (is_control(code)) {
             result += fmt::format("\\u{:04x}", static_cast<unsigned>(code));
         } else {

@@ -13,15 +13,22 @@ namespace ra::json {
 // The first character. A surrogate pair is one, and half of a pair is U+FFFD.
 Character first_character(std::string_view escaped);
 
+// What stands before the first backslash. Escapes come too close together for memchr to pay.
+inline std::string_view before_escape(std::string_view escaped) {
+    return between(escaped.data(), std::find(escaped.data(), end_of(escaped), '\\'));
+}
+
 // Hands `write` the text itself, piece by piece.
 template <class Write> void unescape(std::string_view escaped, Write write) {
-    for (auto at = escaped.find('\\'); at != std::string_view::npos; at = escaped.find('\\')) {
-        write(escaped.substr(0, at));
-        const Character character = first_character(escaped.substr(at));
-        write(to_utf8(character.code));
-        escaped.remove_prefix(at + character.size);
+    while (!escaped.empty()) {
+        const std::string_view plain = before_escape(escaped);
+        write(plain);
+        if (escaped.remove_prefix(plain.size()); !escaped.empty()) {
+            const Character character = first_character(escaped);
+            write(to_utf8(character.code));
+            escaped.remove_prefix(character.size);
+        }
     }
-    write(escaped);
 }
 std::string unescaped(std::string_view escaped);
 // Half of a surrogate pair counts as half of its character, so the pieces of a text add up.

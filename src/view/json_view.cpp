@@ -60,7 +60,7 @@ void JsonView::merge_members(Value::Iterator member, Value::Iterator end, std::s
     }
 }
 
-[[gnu::flatten]] void JsonView::on_choice(Value choice, std::size_t slot) {
+void JsonView::on_choice(Value choice, std::size_t slot) {
     for (const Value member : whole_.empty() ? choice : Value()) {
         if (member.is_empty()) {
             continue;

@@ -1,4 +1,4 @@
-"""Hostile sizes, under caps on memory and CPU time that only a cost worse than linear would meet."""
+"""Hostile sizes, under caps on memory and CPU time that a linear cost stays well within."""
 
 import base64
 import gzip
@@ -174,5 +174,5 @@ class Growth(Case):
     def test_a_long_stream_needs_no_more_memory(self):
         line = event(reasoning="a" * 100).strip().decode()
         for form in ("wire", "text", "events", "summary"):
-            script = f'yes "$1" | head -n 500000 | (ulimit -v 32768; exec "$0" -dq -f {form}) > /dev/null'
+            script = f'yes "$1" | head -n 500000 | (ulimit -v 32768; "$0" -dqf {form} >/dev/null)'
             self.assertEqual(subprocess.run(["sh", "-c", script, BINARY, line]).returncode, 6)
