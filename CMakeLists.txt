@@ -38,7 +38,7 @@ file(GLOB sources CONFIGURE_DEPENDS src/*/*.cpp)
 add_library(core OBJECT ${sources})
 target_include_directories(core PUBLIC src)
 target_compile_definitions(core PRIVATE RA_VERSION="${PROJECT_VERSION}")
-target_link_libraries(core PUBLIC fmt::fmt Threads::Threads
+target_link_libraries(core PUBLIC fmt::fmt-header-only Threads::Threads
                       PRIVATE CLI11::CLI11 simdjson::simdjson yaml::yaml ZLIB::ZLIB)
 
 add_executable(reasoning-alias src/main.cpp)

@@ -28,6 +28,7 @@ function(provide name target repository tag)
     target_compile_options(${name}-fetched PRIVATE -w)
   else()
     add_library(${name}-fetched INTERFACE)
+    target_compile_definitions(${name}-fetched INTERFACE ${own_DEFINE})
   endif()
   target_include_directories(${name}-fetched SYSTEM INTERFACE ${own_INCLUDE})
   add_library(${target} ALIAS ${name}-fetched)
@@ -35,7 +36,8 @@ endfunction()
 
 find_package(Threads REQUIRED)
 provide(CLI11 CLI11::CLI11 CLIUtils/CLI11 v2.1.2 INCLUDE include)
-provide(fmt fmt::fmt fmtlib/fmt 9.1.0 INCLUDE include SOURCES src/format.cc)
+# Header-only, since each shared library adds to the time to start.
+provide(fmt fmt::fmt-header-only fmtlib/fmt 9.1.0 INCLUDE include DEFINE FMT_HEADER_ONLY)
 provide(simdjson simdjson::simdjson simdjson/simdjson v3.0.1 INCLUDE include
         SOURCES src/simdjson.cpp)
 provide(yaml yaml::yaml yaml/libyaml 0.2.5 INCLUDE include SOURCES src/*.c

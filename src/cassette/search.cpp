@@ -5,7 +5,7 @@
 #include "json/editor.hpp"
 #include "json/walk.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -2,7 +2,7 @@
 
 #include "json/strings.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

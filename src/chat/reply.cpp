@@ -1,6 +1,6 @@
 #include "chat/reply.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ra::chat {
 

@@ -4,7 +4,7 @@
 #include "base/usage_error.hpp"
 #include "json/strings.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <fnmatch.h>
 
 #include <algorithm>

@@ -3,7 +3,7 @@
 #include "base/usage_error.hpp"
 #include "json/strings.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 

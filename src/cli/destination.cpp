@@ -1,6 +1,6 @@
 #include "cli/destination.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ra::cli {
 

@@ -4,7 +4,7 @@
 #include "base/usage_error.hpp"
 #include "io/descriptor.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <filesystem>

@@ -6,7 +6,7 @@
 #include "json/document.hpp"
 #include "json/scalars.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -4,7 +4,7 @@
 #include "io/descriptor.hpp"
 #include "io/signals.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <cstdio>

@@ -3,7 +3,7 @@
 #include "base/usage_error.hpp"
 #include "cli/runner.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <set>

@@ -2,7 +2,7 @@
 
 #include "json/walk.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ra::filter {
 

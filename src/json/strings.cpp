@@ -1,6 +1,6 @@
 #include "json/strings.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 #include <cstdint>

@@ -1,6 +1,6 @@
 #include "view/summary_view.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ra::view {
 namespace {

@@ -3,7 +3,7 @@
 #include "base/buffer.hpp"
 #include "json/walk.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ra::view {
 

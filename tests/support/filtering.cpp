@@ -4,7 +4,7 @@
 #include "filter/filter.hpp"
 #include "view/text_view.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <iterator>
 #include <sstream>

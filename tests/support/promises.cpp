@@ -4,7 +4,7 @@
 #include "support/grammar.hpp"
 #include "json/scalars.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -4,7 +4,7 @@
 #include "unit/fixture_files.hpp"
 
 #include <doctest/doctest.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ra::test {
 namespace {
