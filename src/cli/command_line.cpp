@@ -169,8 +169,9 @@ void split_off_tail(Words& arguments, const CLI::App& app, Options& options) {
         }
         const CLI::Option* const option =
             word->starts_with('-') ? app.get_option_no_throw(*word) : nullptr;
-        if (option != nullptr && !option->get_option_text().empty() &&
-            word + 1 != arguments.end()) {
+        if (option != nullptr && !option->get_option_text().empty()) {
+            require(word + 1 != arguments.end(),
+                    fmt::format("{} needs a value: {}", *word, option->get_option_text()));
             ++word;
         }
     }

@@ -32,7 +32,9 @@ Result Runner::run(const Input& input) {
         }
         destination_.abandon();
         output_.discard();
-        report_.fail(error.what());
+        const bool is_url = input.path.starts_with("http://") || input.path.starts_with("https://");
+        report_.fail(error.what() +
+                     std::string(is_url ? "; fetch a URL with --exec curl -sSN" : ""));
         return Result::failed;
     }
 }

@@ -43,8 +43,10 @@ bool RecordFramer::start_record(const Window& window, std::string_view line, Rec
         pass_line(line);
         return true;
     }
-    record = {Kind::line, trim_back(line), start_line_};
-    return true;
+    line = trim(without_bom(line)); // of a file that was appended to another
+    start_ = window.offset_of(line.data());
+    record = {Kind::line, line, start_line_};
+    return !line.empty();
 }
 
 bool RecordFramer::extend_record(const Window& window, std::string_view line, Record& record) {

@@ -56,6 +56,9 @@ bool SseFramer::take_line(const Window& window, std::string_view line, SsePiece&
     if (window.offset_of(end_of(line)) - held_ > max_size_ && !line.empty()) [[unlikely]] {
         return give_oversized(window, lines_.number(), piece);
     }
+    if (state_ == State::idle) {
+        line = without_bom(line); // of a file that was appended to another
+    }
     if (has_prefix(line, data_field) && state_ < State::gathering) [[likely]] {
         if (const std::string_view payload = trim(line.substr(data_field.size())); !payload.empty())
             [[likely]] {

@@ -23,7 +23,7 @@ MISTAKES = {
     "--retries 2": "--retries needs --exec",
     "--retries -1 -x true": "'-1' is not a count",
     "--exec": "--exec needs a command",
-    "--request": "--request",
+    "--request": "--request needs a value: [GLOB=]MODE",
     "--duplicat": "unknown option --duplicat",
     "-i a": "-i needs a mode",
     "-i --response off a": "-i needs a mode",

@@ -89,8 +89,11 @@ std::string broken_promise(const cli::Options& options, std::string_view input, 
         return differs("invalid JSON was edited, or valid JSON broken", {});
     }
     // An edit can take a piece across the size limit, and the next run then reads another stream.
-    const bool repeatable =
-        !options.settings.starts_open && options.settings.max_size > 4 * input.size();
+    // Dropped comments can leave a stray line first, and the next run then sees another form.
+    const bool repeatable = !options.settings.starts_open &&
+                            options.settings.max_size > 4 * input.size() &&
+                            !(options.drop_comments && whole.outcome != chat::Outcome::ok &&
+                              !trim_front(whole.output).starts_with("data:"));
     if (const Filtered again = filtered(options, whole.output);
         repeatable && again.output != whole.output) {
         return differs("a second run changes the output", again);
