@@ -35,26 +35,26 @@ bool is_traffic(std::string_view body) {
            (syntax == wire::Syntax::json && (body[0] == '{' || body[0] == '['));
 }
 
-// Nothing if there is no sign that it is chat traffic at all.
-std::string why_unreadable(const StoredBody& stored, Value owner, std::size_t max_size) {
-    switch (stored.state()) {
-    case StoredBody::State::readable:
-        return chat::hints_at_chat(stored.body())
-                   ? "it is not JSON or an event stream from its start"
-                   : "";
-    case StoredBody::State::oversized:
+// Nothing if there is no sign that it is chat traffic at all. Beside a body that could be read, a
+// word such as "base64" is no further one, though it decodes.
+std::string why_unreadable(const StoredBody& stored, Value owner, bool beside_traffic,
+                           std::size_t max_size) {
+    if (stored.state() == StoredBody::State::oversized) {
         return fmt::format("it inflates past --max-size ({} bytes)", max_size);
-    case StoredBody::State::damaged_gzip:
-        return "its gzip data is damaged";
-    case StoredBody::State::binary:
-        break;
     }
-    const std::string_view encoding =
-        stored.body().starts_with(wire::zstd_magic) ? "zstd" : recorded_encoding(owner);
-    return encoding.empty()
-               ? ""
-               : fmt::format("it is compressed with {}, and only gzip in base64 can be read",
-                             printable(encoding, 20));
+    if (stored.state() == StoredBody::State::damaged_gzip) {
+        return "its gzip data is damaged";
+    }
+    if (stored.in_base64() && !beside_traffic) {
+        const std::string_view encoding =
+            stored.body().starts_with(wire::zstd_magic) ? "zstd" : recorded_encoding(owner);
+        if (!encoding.empty() && encoding != "gzip") {
+            return fmt::format("it is compressed with {}, and only gzip can be read",
+                               printable(encoding, 20));
+        }
+    }
+    return chat::hints_at_chat(stored.body()) ? "it is not JSON or an event stream from its start"
+                                              : "";
 }
 
 } // namespace
@@ -104,8 +104,9 @@ void Search::rewrite_body(Value body, Value owner, Value exchange, std::vector<R
         resizes.push_back({body.raw().size(), edited.size()});
         resizes.push_back({json::minified(body.raw()).size(), json::minified(edited).size()});
     }
+    const bool has_objects = static_cast<bool>(last_chunk_);
     end_objects();
-    rewrite_strings(strings, owner, exchange, resizes);
+    rewrite_strings(strings, owner, exchange, has_objects, resizes);
     if (pipeline_.progress().requests != requests) {
         judged_exchange_ = exchange; // whatever its URL
         exchange_is_chat_ = true;
@@ -123,15 +124,23 @@ void Search::visit_body(Value value, Value element, std::vector<Value>& strings)
 }
 
 void Search::rewrite_strings(const std::vector<Value>& strings, Value owner, Value exchange,
-                             std::vector<Resize>& resizes) {
+                             bool beside_objects, std::vector<Resize>& resizes) {
     std::vector<std::pair<Value, StoredBody>> bodies;
+    std::vector<std::pair<Value, StoredBody>> others;
     for (const Value string : strings) {
         StoredBody stored(string.string(), settings_.max_size);
-        if (stored.state() == StoredBody::State::readable && is_traffic(stored.body())) {
-            bodies.emplace_back(string, std::move(stored));
-        } else if (settings_.change_anything()) {
+        const bool readable =
+            stored.state() == StoredBody::State::readable && is_traffic(stored.body());
+        (readable ? bodies : others).emplace_back(string, std::move(stored));
+    }
+    for (const auto& [string, stored] : others) {
+        const std::string cause =
+            why_unreadable(stored, owner, beside_objects || !bodies.empty(), settings_.max_size);
+        if (!cause.empty() && settings_.change_anything() &&
+            (stored.state() == StoredBody::State::oversized || may_be_chat(exchange))) {
             pipeline_.line = store_->line_of(string);
-            report_unreadable(stored, owner, exchange);
+            pipeline_.report(Outcome::malformed, "a body was left as it is: " + cause);
+            pipeline_.end_fault();
         }
     }
     std::array<Resize, std::tuple_size_v<StoredBody::Sizes>> totals{};
@@ -152,15 +161,6 @@ void Search::rewrite_strings(const std::vector<Value>& strings, Value owner, Val
     }
     if (changed) {
         resizes.insert(resizes.end(), totals.begin(), totals.end());
-    }
-}
-
-void Search::report_unreadable(const StoredBody& stored, Value owner, Value exchange) {
-    const std::string cause = why_unreadable(stored, owner, settings_.max_size);
-    if (!cause.empty() &&
-        (stored.state() == StoredBody::State::oversized || may_be_chat(exchange))) {
-        pipeline_.report(Outcome::malformed, "a body was left as it is: " + cause);
-        pipeline_.end_fault();
     }
 }
 

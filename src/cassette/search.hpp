@@ -33,8 +33,7 @@ private:
                       std::vector<Resize>& resizes);
     void visit_body(json::Value value, json::Value element, std::vector<json::Value>& strings);
     void rewrite_strings(const std::vector<json::Value>& strings, json::Value owner,
-                         json::Value exchange, std::vector<Resize>& resizes);
-    void report_unreadable(const StoredBody& stored, json::Value owner, json::Value exchange);
+                         json::Value exchange, bool beside_objects, std::vector<Resize>& resizes);
     bool may_be_chat(json::Value exchange);
     bool has_lengths(json::Value owner);
     void correct_lengths(json::Value owner, const std::vector<Resize>& resizes);

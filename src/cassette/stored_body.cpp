@@ -3,7 +3,6 @@
 #include "cassette/base64.hpp"
 #include "cassette/gzip.hpp"
 #include "wire/sniff.hpp"
-#include "json/scalars.hpp"
 #include "json/strings.hpp"
 
 namespace ra::cassette {
@@ -27,9 +26,6 @@ StoredBody::StoredBody(std::string_view escaped, std::size_t max_size) {
                                                : State::oversized;
     } else {
         body_ = Buffer(bytes);
-        state_ = json::is_utf8(bytes) || wire::starts_like_traffic(trim_front(bytes))
-                     ? State::readable
-                     : State::binary;
     }
 }
 

@@ -13,7 +13,7 @@ namespace ra::cassette {
 // then perhaps gzipped.
 class StoredBody {
 public:
-    enum class State : std::uint8_t { readable, binary, damaged_gzip, oversized };
+    enum class State : std::uint8_t { readable, damaged_gzip, oversized };
 
     // The sizes that a recorder may have noted: as sent, unpacked, and as stored.
     using Sizes = std::array<std::uint64_t, 3>;
@@ -21,6 +21,7 @@ public:
     StoredBody(std::string_view escaped, std::size_t max_size);
 
     State state() const { return state_; }
+    bool in_base64() const { return encoded_ && sent_size_ > 0; }
     std::string_view text() const { return text_.view(); }
     std::string_view body() const { return encoded_ ? body_.view() : text(); }
     Sizes sizes() const {

@@ -73,7 +73,9 @@ public:
     std::optional<std::size_t> read(std::span<char> room, std::optional<Duration> timeout) override;
     void widen() const override { child_.output.widen(); }
     std::string end(bool stalled) override;
-    bool excused() const override { return !request_.whole() && !request_.blank(); }
+    bool excused() const override {
+        return !request_.whole() && !request_.blank() && trim(request_.bytes()).empty();
+    }
     bool may_stream() const override { return request_.blank() || request_.asks_for_stream(); }
 
     bool ignored_request() const { return !request_.blank() && child_.left_input_unread(); }

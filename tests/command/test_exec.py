@@ -46,6 +46,11 @@ class Exec(Case):
         with start("-dx", "printf", DONE.decode()) as process:
             self.assertEqual((process.wait(PATIENCE), process.stdout.read()), (0, DONE))
 
+    def test_timers_run_though_stdin_stays_open_after_the_request(self):
+        with start("--first-timeout", "100ms", "--exec", "sleep", "600") as process:
+            process.stdin.write(b'{"messages":[{}]}\n')
+            self.assertEqual(process.wait(PATIENCE), 7)
+
     def test_a_large_request_and_reply_do_not_block_each_other(self):
         self.expect(run("--exec", "cat", stdin=LARGE), 0, stdout=LARGE)
 
