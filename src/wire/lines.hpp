@@ -59,7 +59,8 @@ public:
             ending_ = !after_cr_ && end[1] == '\n' ? crlf : cr;
         }
         at_ = searched_ += spelling_of(ending_).size();
-        ++next_number_;
+        number_ = next_number_;
+        next_number_ += ending_ == none ? 0U : 1U;
         line = between(begin, end);
         return true;
     }
@@ -108,7 +109,7 @@ public:
 
     std::size_t position() const { return at_; }
     std::uint64_t next_number() const { return next_number_; }
-    std::uint64_t number() const { return next_number_ - 1; }
+    std::uint64_t number() const { return number_; }
     // Whether the bytes before position() stop short of a line end.
     bool mid_line() const { return skipped_ || ending_ == none; }
     // How the last line that has an end ended, and how the one before the last did.
@@ -127,6 +128,7 @@ private:
     std::size_t at_ = 0;       // where the next line starts
     std::size_t searched_ = 0; // no line ends between `at_` and here
     std::uint64_t next_number_;
+    std::uint64_t number_ = 0;
     Ending ending_ = lf;
     Ending ending_before_ = lf;
     bool after_cr_ = false;

@@ -48,6 +48,7 @@ void SseFramer::end_given_event(const Window& window) {
     if (std::string_view line; state_ == State::idle && has_data_ && !rest.empty() &&
                                is_line_break(rest.front()) && lines_.next(window, line)) {
         SsePiece none;
+        gave_idle_ = false;
         take_blank(window, none);
     }
 }
