@@ -7,10 +7,10 @@ install(FILES scripts/completions/reasoning-alias.bash RENAME reasoning-alias
 install(FILES scripts/completions/reasoning-alias.fish
         DESTINATION ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d)
 
-# Debian's zsh looks for packaged completions in one folder, and every zsh for local ones in another.
+# Under /usr, Debian's zsh looks in a folder of its own. The prefix is known only when installing.
 install(CODE [[
   set(folder site-functions)
-  if(CMAKE_INSTALL_PREFIX MATCHES "/_CPack_Packages/.*/DEB/")
+  if(CMAKE_INSTALL_PREFIX STREQUAL /usr AND EXISTS /etc/debian_version)
     set(folder vendor-completions)
   endif()
 ]])

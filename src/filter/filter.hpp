@@ -49,7 +49,6 @@ public:
     const AnyForm& form() const { return *form_; }
     chat::Pipeline& pipeline() { return pipeline_; }
     const chat::Pipeline& pipeline() const { return pipeline_; }
-    const chat::Scanner& scanner() const { return scanner_; }
 
 private:
     void consume(bool at_end);
