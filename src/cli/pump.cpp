@@ -46,10 +46,10 @@ void Pump::take(std::string_view bytes, const Hooks& hooks) {
 std::optional<std::size_t> Pump::read(Upstream& upstream, std::span<char> room,
                                       const Hooks& hooks) {
     watchdog_.expect_stream(upstream.may_stream());
-    std::optional<Duration> timeout =
-        sooner(keep_alive(), upstream.excused() ? std::nullopt : watchdog_.patience());
-    timeout = hooks.wants_ticks ? sooner(timeout, 250ms) : timeout;
     const bool excused = upstream.excused();
+    std::optional<Duration> timeout =
+        sooner(keep_alive(), excused ? std::nullopt : watchdog_.patience());
+    timeout = hooks.wants_ticks ? sooner(timeout, 250ms) : timeout;
     const Duration before = io::now();
     const std::optional<std::size_t> count = upstream.read(room, timeout);
     const Duration after = io::now();
@@ -80,18 +80,21 @@ void Pump::take_paced(std::string_view bytes) {
             }
         }
         filter_.take(between(line.data(), bytes.data()));
-        filter_.give(view_ == nullptr ? &output_ : nullptr);
+        give();
     }
 }
 
+// A view writes the output itself, so the filter's own is then dropped.
+void Pump::give() { filter_.give(view_ == nullptr ? &output_ : nullptr); }
+
 void Pump::write_out() {
-    filter_.give(view_ == nullptr ? &output_ : nullptr);
+    give();
     output_.flush();
 }
 
 void Pump::end(Upstream& upstream, const std::optional<std::string>& stall) {
     chat::Pipeline& pipeline = filter_.pipeline();
-    filter_.give(view_ == nullptr ? &output_ : nullptr);
+    give();
     tick();
     const std::string trouble = upstream.end(stall.has_value());
     if (stall) {

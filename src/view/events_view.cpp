@@ -27,9 +27,7 @@ void EventsView::on_retry(unsigned attempt, unsigned attempts) {
 }
 
 void EventsView::on_body(const chat::Body& body, const chat::Reply& reply) {
-    if (reply.kind != chat::Reply::Kind::request) {
-        usage_.note(body);
-    }
+    usage_.note(body, reply);
 }
 
 void EventsView::on_delta(const chat::Delta& delta, const chat::Reply& reply, std::size_t slot) {

@@ -28,7 +28,7 @@ void JsonView::on_body(const chat::Body& body, const chat::Reply& reply) {
         whole_ = json::minified(body.object().raw());
         return;
     }
-    usage_.note(body);
+    usage_.note(body, reply);
     if (body.is_native() && body[chat::BodyKey::model]) {
         members_.set("model", body[chat::BodyKey::model]);
     }

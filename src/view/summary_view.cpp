@@ -42,9 +42,7 @@ std::optional<Duration> SummaryView::on_pause(Duration now) {
 }
 
 void SummaryView::on_body(const chat::Body& body, const chat::Reply& reply) {
-    if (reply.kind != Kind::request) { // a request's `usage` is a setting
-        tally_.usage.note(body);
-    }
+    tally_.usage.note(body, reply);
 }
 
 void SummaryView::on_delta(const chat::Delta& delta, const chat::Reply& /*reply*/,

@@ -68,9 +68,7 @@ std::string TextView::status() const {
 }
 
 void TextView::on_body(const chat::Body& body, const chat::Reply& reply) {
-    if (reply.kind != chat::Reply::Kind::request) {
-        usage_.note(body);
-    }
+    usage_.note(body, reply);
 }
 
 void TextView::on_delta(const chat::Delta& delta, const chat::Reply& reply, std::size_t slot) {

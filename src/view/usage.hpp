@@ -1,6 +1,6 @@
 #pragma once
 
-#include "chat/outline.hpp"
+#include "chat/reply.hpp"
 #include "json/walk.hpp"
 
 #include <string>
@@ -10,7 +10,10 @@ namespace ra::view {
 // A response's token counts: the last that it gave.
 class Usage {
 public:
-    void note(const chat::Body& body) {
+    void note(const chat::Body& body, const chat::Reply& reply) {
+        if (reply.kind == chat::Reply::Kind::request) {
+            return; // its `usage` is a setting
+        }
         if (body.last(chat::BodyKey::usage).has_children() ||
             body.last(chat::BodyKey::done).is_true()) {
             read(body);
