@@ -49,12 +49,15 @@ struct Delta {
     bool whole = false; // a complete text, not a piece of a stream
     bool last = false;  // nothing may be held back past it
 
-    std::string_view reasoning{};
+    std::string_view field{};     // The reasoning in its fields.
+    std::string_view reasoning{}; // That and what was lifted out of the content, without copies.
+    std::string_view kept{};      // The text of the thinking parts that stay in the content.
     std::string_view answer{};
     Source source = Source::none;
     Content content = Content::same;
-    bool mirrored = false;            // the two spellings only repeat what the content gives
-    bool keeps_thinking_part = false; // Mistral's, where it is not lifted
+    bool lifted = false; // Reasoning was taken out of the content.
+    bool merged = false; // `reasoning` is not `field`, and must replace what the spellings hold.
+    bool keeps_thinking_part = false;
     const PartChanges* part_changes = nullptr;
 
     std::string_view refusal() const { return message[MessageKey::refusal].string(); }

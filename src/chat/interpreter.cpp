@@ -11,16 +11,20 @@ using json::Value;
 
 Value elements_of(Value list) { return list.is_array() ? list : Value(); }
 
+std::size_t number_of(Source source) { return static_cast<std::size_t>(source); }
+
+// In a stream, two pieces of text follow each other with nothing between them.
+std::string_view concatenate(std::string_view first, std::string_view second,
+                             std::string& storage) {
+    return first.empty() ? second : storage = std::string(first).append(second);
+}
+
 } // namespace
 
 void Interpreter::read(Delta& delta, Reading& reading, const Extraction& extraction) {
-    delta.mirrored = is_content(reading.drawn);
-    if (!delta.mirrored) {
-        read_fields(delta, reading.drawn);
-        reading.drawn = std::min(reading.drawn, delta.source);
-    }
+    read_fields(delta, reading, extraction);
     const Value content = delta.message[MessageKey::content];
-    delta.answer = content.string();
+    delta.answer = content.is_number() ? content.raw() : content.string();
     const bool seeks_tags = !extraction.tags.empty() && !reading.tags.answering();
     if (content.is_array() || (seeks_tags && (!delta.answer.empty() || delta.last))) {
         read_content(delta, reading, extraction);
@@ -42,21 +46,53 @@ void Interpreter::read(Delta& delta, Reading& reading, const Extraction& extract
     return details_.view();
 }
 
-[[gnu::always_inline]] inline void Interpreter::read_fields(Delta& delta, Source drawn) {
-    const auto draw = [&](Source source) {
-        if (!delta.message.last(key_of(source)) ||
-            source > std::max(drawn, Source::reasoning_content)) {
-            return false;
+[[gnu::always_inline]] inline void Interpreter::read_fields(Delta& delta, Reading& reading,
+                                                            const Extraction& extraction) {
+    const std::string_view first = delta.message[MessageKey::reasoning].string();
+    const std::string_view second = delta.message[MessageKey::reasoning_content].string();
+    if (!first.empty() || !second.empty()) {
+        delta.field = first.empty() ? second : first;
+        if (!first.empty() && !second.empty()) {
+            const bool merges = extraction.merges_up_to > Source::reasoning;
+            delta.field = merges || is_copy(first, second) ? join(first, second, fields_) : first;
         }
-        delta.reasoning = source == Source::reasoning_details
-                              ? field_text(delta.message, source)
-                              : delta.message[key_of(source)].string();
-        delta.source = delta.reasoning.empty() ? Source::none : source;
-        return !delta.reasoning.empty();
-    };
-    static_cast<void>(draw(Source::reasoning) || draw(Source::reasoning_content) ||
-                      draw(Source::reasoning_text) || draw(Source::thinking) ||
-                      draw(Source::reasoning_details));
+        delta.source =
+            delta.field.data() == second.data() ? Source::reasoning_content : Source::reasoning;
+    }
+    const bool tracks = !delta.whole && extraction.parts;
+    delta.reasoning = tracks ? reading.transcript.add(0, delta.field) : delta.field;
+    for (const Source source :
+         {Source::reasoning_text, Source::thinking, Source::reasoning_details}) {
+        if (delta.message.last(key_of(source))) {
+            read_further_field(delta, reading, extraction, source);
+        }
+    }
+    delta.merged = delta.reasoning.size() != delta.field.size();
+    reading.drawn = std::min(reading.drawn, delta.source);
+}
+
+[[gnu::noinline]] void Interpreter::read_further_field(Delta& delta, Reading& reading,
+                                                       const Extraction& extraction,
+                                                       Source source) {
+    const bool merges = source <= extraction.merges_up_to;
+    const bool is_first =
+        delta.whole ? is_blank(delta.field) : delta.field.empty() && source <= reading.drawn;
+    const std::string_view text = merges || is_first ? field_text(delta.message, source) : "";
+    if (text.empty()) {
+        return;
+    }
+    if (delta.whole) {
+        delta.reasoning = delta.field = join(delta.field, text, fields_);
+    } else if (text == delta.field) {
+        reading.transcript.catch_up(number_of(source));
+        return;
+    } else {
+        const std::string_view added =
+            extraction.parts ? reading.transcript.add(merges ? number_of(source) : 0, text) : text;
+        delta.reasoning = concatenate(delta.reasoning, added, merged_);
+        delta.field = delta.field.empty() ? text : delta.field;
+    }
+    delta.source = delta.field.data() == text.data() ? source : delta.source;
 }
 
 [[gnu::noinline]] void Interpreter::read_content(Delta& delta, Reading& reading,
@@ -76,7 +112,7 @@ void Interpreter::read(Delta& delta, Reading& reading, const Extraction& extract
         delta.answer = answer_.view();
         delta.content = Delta::Content::answer;
     }
-    take_from_content(delta, reading, Source::tags);
+    add_lifted(delta, reading, Source::tags);
 }
 
 void Interpreter::read_parts(Delta& delta, Reading& reading, const Extraction& extraction,
@@ -84,6 +120,7 @@ void Interpreter::read_parts(Delta& delta, Reading& reading, const Extraction& e
     auto& [removed, new_texts, answer_has_no_part] = part_changes_;
     removed.clear();
     new_texts.clear();
+    kept_.clear();
     const Value content = delta.message[MessageKey::content];
     const TagReader::Split split{reasoning_, answer_};
     bool has_thinking = false;
@@ -118,6 +155,7 @@ void Interpreter::read_parts(Delta& delta, Reading& reading, const Extraction& e
 
     delta.answer = answer_.view();
     delta.keeps_thinking_part = has_thinking && !extraction.parts;
+    delta.kept = kept_.view();
     delta.part_changes = &part_changes_;
     const bool lifted = !removed.empty() || (delta.whole && reading.tags.saw_block());
     if (only_plain_text && (lifted || extraction.flattens)) {
@@ -125,7 +163,7 @@ void Interpreter::read_parts(Delta& delta, Reading& reading, const Extraction& e
     } else if (extraction.parts || !extraction.tags.empty()) {
         delta.content = Delta::Content::changed_parts;
     }
-    take_from_content(delta, reading, has_thinking ? Source::parts : Source::tags);
+    add_lifted(delta, reading, has_thinking && extraction.parts ? Source::parts : Source::tags);
 }
 
 // Returns whether all of the part goes. What is not text, such as a reference, stays in it.
@@ -135,7 +173,7 @@ bool Interpreter::read_thinking_part(Value part, bool lift) {
     bool only_text = true;
     for (const Value piece : part["thinking"]) {
         const Value text = text_of_part(piece);
-        reasoning_.append(text.string());
+        (lift ? reasoning_ : kept_).append(text.string());
         only_text = only_text && text;
         if (text && lift) {
             removed.push_back(piece);
@@ -148,15 +186,23 @@ bool Interpreter::read_thinking_part(Value part, bool lift) {
     return only_text && lift;
 }
 
-// Whichever of content and fields gave text first is the choice's source; the other is a mirror.
-void Interpreter::take_from_content(Delta& delta, Reading& reading, Source source) {
-    if (reasoning_.empty() || (reading.drawn != Source::none && !is_content(reading.drawn))) {
+// A block is always reasoning. Only what repeats a field is left out.
+void Interpreter::add_lifted(Delta& delta, Reading& reading, Source source) {
+    if (reasoning_.empty()) {
         return;
     }
-    delta.reasoning = reasoning_.view();
-    delta.source = source;
-    if (!delta.keeps_thinking_part) {
-        reading.drawn = source;
+    const std::string_view before = delta.reasoning;
+    if (delta.whole) {
+        delta.reasoning = join(before, reasoning_.view(), merged_);
+    } else if (const std::string_view added =
+                   reading.transcript.add(number_of(Source::tags), reasoning_.view());
+               !added.empty()) {
+        delta.reasoning = concatenate(before, added, merged_);
+    }
+    delta.lifted = true;
+    if (delta.reasoning.data() != before.data()) {
+        delta.merged = true;
+        delta.source = before.empty() ? source : delta.source;
     }
 }
 

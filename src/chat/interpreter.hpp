@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/buffer.hpp"
+#include "chat/copies.hpp"
 #include "chat/delta.hpp"
 #include "chat/tags.hpp"
 
@@ -10,16 +11,19 @@ namespace ra::chat {
 
 // What to lift out of a message's content.
 struct Extraction {
-    std::span<const Tag> tags;
+    std::span<const Tag> tags{};
     bool parts = false;
     bool starts_open = false;
     bool flattens = false; // text parts alone become a string, even if nothing was lifted
+    // The fields up to this one do not reach the output, so none of them may be passed over.
+    Source merges_up_to = Source::reasoning;
 };
 
 // What one choice's earlier deltas mean for its next.
 struct Reading {
     TagReader tags;
-    Source drawn = Source::none; // the foremost source that has given text
+    Transcript transcript;
+    Source drawn = Source::none; // the foremost field that has given text
 };
 
 // Reads a message in any dialect into a Delta. It knows nothing of modes.
@@ -31,13 +35,18 @@ public:
     std::string_view field_text(const Message& message, Source source);
 
 private:
-    void read_fields(Delta& delta, Source drawn);
+    void read_fields(Delta& delta, Reading& reading, const Extraction& extraction);
+    void read_further_field(Delta& delta, Reading& reading, const Extraction& extraction,
+                            Source source);
     void read_content(Delta& delta, Reading& reading, const Extraction& extraction);
     void read_parts(Delta& delta, Reading& reading, const Extraction& extraction, bool starts_open);
     bool read_thinking_part(json::Value part, bool lift);
-    void take_from_content(Delta& delta, Reading& reading, Source source);
+    void add_lifted(Delta& delta, Reading& reading, Source source);
 
     Buffer details_;
+    std::string fields_;
+    std::string merged_;
+    Buffer kept_;
     Buffer reasoning_;
     Buffer answer_;
     PartChanges part_changes_;

@@ -95,9 +95,7 @@ bool Pipeline::is_routine(const Body& body) const {
         }
         const json::FieldIndex<MessageKey> index(object);
         Delta delta{.message = {object, index}, .whole = true, .last = true};
-        if (!rewriter_.rewrite_whole(delta, Source::none, edits)) {
-            report_no_place();
-        }
+        report_obstacle(rewriter_.rewrite_whole(delta, Source::none, edits));
         if (listener_ != nullptr) {
             listener_->on_delta(delta, reply_, 0);
         }
@@ -186,9 +184,7 @@ void Pipeline::take_piece(const Message& message, std::size_t slot, bool last, E
     }
     Delta delta{.message = message, .last = last};
     const bool was_pending = choice.pending();
-    if (!rewriter_.rewrite_piece(delta, choice.reading, choice.writing, edits)) [[unlikely]] {
-        report_no_place();
-    }
+    report_obstacle(rewriter_.rewrite_piece(delta, choice.reading, choice.writing, edits));
     if (choice.pending() != was_pending) [[unlikely]] {
         reply_.note_pending(slot);
     }
@@ -199,9 +195,7 @@ void Pipeline::take_piece(const Message& message, std::size_t slot, bool last, E
                                                           Edits& edits) {
     Choice& choice = reply_.choices[slot];
     Delta delta{.message = message, .whole = true, .last = true};
-    if (!rewriter_.rewrite_whole(delta, choice.reading.drawn, edits)) {
-        report_no_place();
-    }
+    report_obstacle(rewriter_.rewrite_whole(delta, choice.reading.drawn, edits));
     if (choice.streamed) {
         return;
     }
@@ -212,17 +206,12 @@ void Pipeline::take_piece(const Message& message, std::size_t slot, bool last, E
     watch(delta, slot);
 }
 
-[[gnu::noinline]] void Pipeline::report_no_place() {
-    report(Outcome::malformed,
-           "the field that should get the reasoning holds something other than text");
-}
-
 void Pipeline::watch(const Delta& delta, std::size_t slot) {
     const bool answers = delta.answers();
     if (answers) {
         reply_.answered = progress_.answered = true;
     }
-    progress_.tokens += answers || delta.source != Source::none ? 1 : 0;
+    progress_.tokens += answers || delta.source != Source::none || !delta.kept.empty() ? 1U : 0U;
     if (listener_ != nullptr) {
         listener_->on_delta(delta, reply_, slot);
     }

@@ -96,7 +96,11 @@ private:
     void take_piece(const Message& message, std::size_t slot, bool last, Edits& edits);
     void take_whole(const Message& message, std::size_t slot, Edits& edits);
     void watch(const Delta& delta, std::size_t slot);
-    void report_no_place();
+    void report_obstacle(std::string_view obstacle) {
+        if (!obstacle.empty()) [[unlikely]] {
+            report(Outcome::malformed, obstacle);
+        }
+    }
 
     void identify(const Body& body, Direction direction);
     void settle_bare_finishes(const Body& body);

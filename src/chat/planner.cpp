@@ -2,6 +2,8 @@
 
 #include "chat/parts.hpp"
 
+#include <functional>
+
 namespace ra::chat {
 namespace {
 
@@ -10,17 +12,13 @@ using Content = Delta::Content;
 
 bool can_hold_text(Value field) { return !field || field.is_string() || field.is_null(); }
 
-bool is_lifted(const Delta& delta) {
-    return is_content(delta.source) && !delta.keeps_thinking_part;
-}
-
-// The reasoning that a mode may move. A thinking part that stays in the content is not that.
-std::string_view text_of(const Delta& delta) {
-    return is_content(delta.source) && !is_lifted(delta) ? std::string_view() : delta.reasoning;
-}
-
 Value origin_of(const Delta& delta) {
     return delta.source == Source::none ? Value() : delta.message[key_of(delta.source)];
+}
+
+// Under `tags`, such a field is not lost if it is not written, and a second run finds it again.
+bool field_stays(const Delta& delta) {
+    return delta.source > Source::reasoning_content && !delta.lifted;
 }
 
 bool wants_fill(const Delta& delta, Fill fill) {
@@ -30,25 +28,47 @@ bool wants_fill(const Delta& delta, Fill fill) {
 
 } // namespace
 
-bool Planner::has_place(const Message& message, Mode mode) {
-    const auto takes = [&](MessageKey key) { return can_hold_text(message[key]); };
-    switch (mode) {
-    case Mode::duplicate:
-        return takes(MessageKey::reasoning) || takes(MessageKey::reasoning_content);
-    case Mode::reasoning:
-        return takes(MessageKey::reasoning);
-    case Mode::reasoning_content:
-        return takes(MessageKey::reasoning_content);
-    case Mode::tags:
-    case Mode::parts:
-        return takes(MessageKey::content) || message[MessageKey::content].is_array();
-    default:
-        return true;
+std::string_view Planner::obstacle(const Message& message, Mode mode) {
+    constexpr std::string_view no_place =
+        "the field that should get the reasoning holds something other than text";
+    const Value first = message[MessageKey::reasoning];
+    const Value second = message[MessageKey::reasoning_content];
+    if (mode == Mode::off || mode == Mode::strip) {
+        return {};
     }
+    if (mode == Mode::tags || mode == Mode::parts) {
+        const auto is_structure = [](Value field) { return field.has_children(); };
+        if (mode == Mode::parts && (is_structure(first) || is_structure(second))) {
+            return "a message was left as it is: its reasoning is an array or an object";
+        }
+        const Value content = message[MessageKey::content];
+        return can_hold_text(content) || content.is_array() ? "" : no_place;
+    }
+    if (first.is_string() && second.is_string()) {
+        return is_copy(first.string(), second.string()) || is_copy(second.string(), first.string())
+                   ? ""
+                   : "a message was left as it is: its reasoning and reasoning_content differ";
+    }
+    const bool has_place = (mode != Mode::reasoning_content && can_hold_text(first)) ||
+                           (mode != Mode::reasoning && can_hold_text(second));
+    return has_place ? "" : no_place;
 }
 
-bool Planner::needs_place(const Delta& delta, Mode mode) {
-    return mode == Mode::tags || mode == Mode::parts ? !delta.reasoning.empty() : is_lifted(delta);
+bool Planner::has_work(const Delta& delta, Mode mode) {
+    const auto spelling = [&](auto test) {
+        return test(delta.message[MessageKey::reasoning]) ||
+               test(delta.message[MessageKey::reasoning_content]);
+    };
+    switch (mode) {
+    case Mode::duplicate:
+        return delta.lifted;
+    case Mode::tags:
+        return !delta.reasoning.empty();
+    case Mode::parts:
+        return !delta.reasoning.empty() || spelling(std::mem_fn(&Value::has_children));
+    default:
+        return !delta.reasoning.empty() || spelling(std::mem_fn(&Value::is_string));
+    }
 }
 
 void Planner::plan(const Delta& delta, const Rule& rule, Writing& writing, Edits& edits) {
@@ -68,7 +88,7 @@ void Planner::plan(const Delta& delta, const Rule& rule, Writing& writing, Edits
         write_tags(delta, writing);
         break;
     case Mode::parts:
-        write_parts(delta, writing);
+        write_parts(delta);
         break;
     case Mode::strip:
         remove_everything(delta.message);
@@ -79,11 +99,11 @@ void Planner::plan(const Delta& delta, const Rule& rule, Writing& writing, Edits
 }
 
 void Planner::duplicate(const Delta& delta) {
-    const std::string_view text = text_of(delta);
-    if (!text.empty() || delta.mirrored) {
+    const std::string_view text = delta.reasoning;
+    if (!text.empty() || delta.merged) {
         const auto offer = [&](MessageKey key) {
             const Value field = delta.message[key];
-            if (field.string().empty() ? can_hold_text(field) && !text.empty() : delta.mirrored) {
+            if (field.string().empty() ? can_hold_text(field) && !text.empty() : delta.merged) {
                 give(delta, key, origin_of(delta), text);
             }
         };
@@ -100,10 +120,11 @@ void Planner::rename(const Delta& delta, const Rule& rule) {
         to_reasoning ? MessageKey::reasoning_content : MessageKey::reasoning;
     const Value named = delta.message[key];
     const Value other = delta.message[other_key];
-    std::string_view text = text_of(delta);
+    std::string_view text = delta.reasoning;
     Value anchor = origin_of(delta);
     bool has_value = true;
-    if (!can_hold_text(named) || (!named.string().empty() && !delta.mirrored)) {
+    if (!can_hold_text(named) ||
+        (!named.string().empty() && !delta.merged && is_copy(text, named.string()))) {
         has_value = false; // it keeps the one that it has
     } else if (text.empty()) {
         anchor = other;
@@ -136,28 +157,96 @@ void Planner::rename(const Delta& delta, const Rule& rule) {
 }
 
 [[gnu::noinline]] void Planner::write_tags(const Delta& delta, Writing& writing) {
-    if (!has_place(delta.message, Mode::tags)) {
+    if (!obstacle(delta.message, Mode::tags).empty()) {
         return;
     }
-    const Tag& tag = settings_.tags.written();
+    remove_text(delta.message, MessageKey::reasoning);
+    remove_text(delta.message, MessageKey::reasoning_content);
     text_.clear();
-    if (!content_tells_it(delta, writing) && !delta.reasoning.empty()) {
-        writing.block.write(delta.reasoning, tag, text_);
+    delta.whole ? write_whole_block(delta) : write_piece_of_block(delta, writing);
+}
+
+// Reasoning that the content has by itself is not written again, and a block of its own that lacks
+// some is given the rest.
+void Planner::write_whole_block(const Delta& delta) {
+    TagReader probe;
+    const bool has_own = !delta.reasoning.empty() && read_own_block(probe, delta);
+    probe.release(false, {own_block_, own_answer_});
+    const bool is_told = is_copy(delta.reasoning, own_block_.view()) ||
+                         (field_stays(delta) && !is_blank(own_block_.view()));
+    if (delta.reasoning.empty() || (has_own && is_told)) {
+        write_content(delta);
+        return;
+    }
+    Delta rest = delta;
+    if (probe.saw_block() && delta.message[MessageKey::content].is_string()) {
+        rest.reasoning = join(delta.reasoning, own_block_.view(), joined_);
+        rest.answer = own_answer_.view();
+        rest.content = Content::answer;
+    }
+    TagWriter block;
+    block.write(rest.reasoning, settings_.tags.written(), text_);
+    block.close(settings_.tags.written(), text_);
+    write_content(rest, text_.view());
+}
+
+void Planner::write_piece_of_block(const Delta& delta, Writing& writing) {
+    const Tag& tag = settings_.tags.written();
+    const bool inside_own = writing.probe.inside();
+    const bool mid_tag = writing.probe.mid_tag() && !delta.last;
+    if (TagReader later; delta.answer.starts_with('<') && !writing.has_a_block) {
+        writing.has_a_block = read_own_block(later, delta);
+    }
+    std::string_view text = mid_tag && field_stays(delta) ? "" : delta.reasoning;
+    if (read_own_block(writing.probe, delta) || writing.has_a_block) {
+        writing.has_a_block = true;
+        writing.transcript.add(0, own_block_.view());
+        text = field_stays(delta) ? "" : writing.transcript.add(1, text);
+    }
+    if (mid_tag || !writing.deferred.empty()) {
+        writing.deferred += text;
+        text = mid_tag ? std::string_view() : joined_ = std::exchange(writing.deferred, {});
+    }
+    if (inside_own) {
+        writing.block.write_inside(text, tag, text_);
+    } else if (!text.empty()) {
+        writing.block.write(text, tag, text_);
         writing.wrote = true;
     }
     if (writing.block.open() && (delta.last || delta.answers())) {
         writing.block.close(tag, text_);
     }
-    remove_text(delta.message, MessageKey::reasoning);
-    remove_text(delta.message, MessageKey::reasoning_content);
     write_content(delta, text_.view());
 }
 
-[[gnu::noinline]] void Planner::write_parts(const Delta& delta, Writing& writing) {
+// Parts a content into its own reasoning and the rest, and says whether it has any.
+bool Planner::read_own_block(TagReader& probe, const Delta& delta) {
+    own_block_.clear();
+    own_answer_.clear();
+    own_block_.append(delta.kept);
+    if (!probe.answering()) {
+        probe.feed(delta.answer, settings_.tags.all().first(1), false, {own_block_, own_answer_});
+    }
+    return probe.saw_block() || delta.keeps_thinking_part;
+}
+
+[[gnu::noinline]] void Planner::write_parts(const Delta& delta) {
     const Value content = delta.message[MessageKey::content];
-    const bool writes = !delta.reasoning.empty() && !content_tells_it(delta, writing);
+    TagReader probe;
+    const bool has_own = read_own_block(probe, delta);
     remove_everything(delta.message);
-    if (!writes) {
+    if (delta.reasoning.empty() || (has_own && is_copy(delta.reasoning, own_block_.view()))) {
+        write_content(delta);
+        return;
+    }
+    if (const Value first = content.has_children() ? *content.begin() : Value();
+        is_plain_thinking_part(first)) {
+        scratch_.clear();
+        for (const Value piece : first["thinking"]) {
+            scratch_.append(text_of_part(piece).string());
+        }
+        edits_->replace(first["thinking"].raw(), "[",
+                        text_part(join(delta.reasoning, scratch_.view(), joined_)), "]");
         write_content(delta);
         return;
     }
@@ -178,29 +267,6 @@ void Planner::rename(const Delta& delta, const Rule& rule) {
     } else {
         editor_.add_json(origin_of(delta), "content", text_.view());
     }
-}
-
-// Whether the content has this reasoning by itself, so that writing it would tell it twice.
-bool Planner::content_tells_it(const Delta& delta, Writing& writing) {
-    writing.told = writing.told || delta.keeps_thinking_part;
-    if (!delta.answer.empty() && !writing.told && !is_lifted(delta)) {
-        writing.told = !writing.wrote && opens_with_tag(writing.probe, delta.answer);
-        if (delta.answer.front() == '<' && !writing.has_a_block) {
-            TagReader probe;
-            writing.has_a_block = opens_with_tag(probe, delta.answer);
-        }
-    }
-    // The spellings are about to go, so they are written unless the content opened with the block.
-    const bool field_stays = delta.source > Source::reasoning_content && !is_content(delta.source);
-    return !is_lifted(delta) && (writing.told || (writing.has_a_block && field_stays));
-}
-
-bool Planner::opens_with_tag(TagReader& probe, std::string_view answer) {
-    if (!probe.answering()) {
-        scratch_.clear();
-        probe.feed(answer, settings_.tags.all().first(1), false, {scratch_, scratch_});
-    }
-    return probe.saw_block();
 }
 
 // Makes a field hold the text. Of a repeated key, most clients read the last copy.

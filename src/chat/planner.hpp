@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/edits.hpp"
+#include "chat/copies.hpp"
 #include "chat/delta.hpp"
 #include "chat/settings.hpp"
 #include "json/editor.hpp"
@@ -10,9 +11,10 @@ namespace ra::chat {
 // What has been written into one choice's content so far.
 struct Writing {
     TagWriter block;
-    TagReader probe; // watches whether the content opens with the tag by itself
+    TagReader probe;       // Follows a block that the content has by itself.
+    Transcript transcript; // What that block has said, and what was written since.
+    std::string deferred;  // Reasoning that came while the content was in the midst of a tag.
     bool wrote = false;
-    bool told = false;        // the content has the reasoning already
     bool has_a_block = false; // if only after answer text
 };
 
@@ -21,11 +23,10 @@ class Planner {
 public:
     explicit Planner(const Settings& settings) : settings_(settings) {}
 
-    // Whether the field that a mode writes reasoning to can take it. If it holds a number, boolean,
-    // array or object, it is never overwritten.
-    static bool has_place(const Message& message, Mode mode);
-    // Whether a message that has no place would lose text, and so has to be left alone.
-    static bool needs_place(const Delta& delta, Mode mode);
+    // Why a mode could not write reasoning into this message without losing something, if so.
+    static std::string_view obstacle(const Message& message, Mode mode);
+    // Whether a mode has any reasoning to write.
+    static bool has_work(const Delta& delta, Mode mode);
 
     void plan(const Delta& delta, const Rule& rule, Writing& writing, Edits& edits);
 
@@ -33,10 +34,11 @@ private:
     void duplicate(const Delta& delta);
     void rename(const Delta& delta, const Rule& rule);
     void write_tags(const Delta& delta, Writing& writing);
-    void write_parts(const Delta& delta, Writing& writing);
+    void write_parts(const Delta& delta);
 
-    bool content_tells_it(const Delta& delta, Writing& writing);
-    bool opens_with_tag(TagReader& probe, std::string_view answer);
+    void write_whole_block(const Delta& delta);
+    void write_piece_of_block(const Delta& delta, Writing& writing);
+    bool read_own_block(TagReader& probe, const Delta& delta);
     void give(const Delta& delta, MessageKey key, json::Value anchor, std::string_view text);
     void write_content(const Delta& delta, std::string_view prefix = {});
     void write_changed_parts(const Delta& delta, std::string_view prefix);
@@ -51,6 +53,9 @@ private:
     json::ObjectEditor editor_;
     Buffer text_;
     Buffer scratch_;
+    Buffer own_block_; // The reasoning that a content has in the form that the mode writes.
+    Buffer own_answer_;
+    std::string joined_;
 };
 
 } // namespace ra::chat

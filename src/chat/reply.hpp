@@ -25,7 +25,9 @@ struct Choice {
     std::string told_answer;
 
     // Whether the output still owes it something: held text, or a closing tag.
-    bool pending() const { return reading.tags.held() > 0 || writing.block.open(); }
+    bool pending() const {
+        return reading.tags.held() > 0 || writing.block.open() || !writing.deferred.empty();
+    }
 };
 
 // One request, or one response: a body, or a stream as far as it has come.

@@ -17,42 +17,55 @@ namespace ra::chat {
         extraction_.parts = writes != Mode::parts;
         extraction_.flattens = response;
     }
+    extraction_.merges_up_to = settings_.shows_text || rule_.mode == Mode::parts
+                                   ? Source::reasoning_details
+                               : rule_.mode == Mode::tags ? Source::reasoning_content
+                                                          : Source::reasoning;
+    after_block_ = extraction_;
+    after_block_.tags = extraction_.parts ? settings_.tags.all() : extraction_.tags;
 }
 
-bool Rewriter::rewrite_whole(Delta& delta, Source drawn, Edits& edits) {
+std::string_view Rewriter::rewrite_whole(Delta& delta, Source drawn, Edits& edits) {
     const bool from_model =
         direction_ == Direction::response || delta.message[MessageKey::role].is("assistant");
-    Extraction extraction = from_model ? extraction_ : Extraction();
-    extraction.starts_open = extraction.starts_open && drawn >= Source::parts;
+    Extraction extraction =
+        from_model ? extraction_ : Extraction{.merges_up_to = extraction_.merges_up_to};
+    extraction.starts_open = extraction.starts_open && drawn == Source::none;
     Reading reading;
     Writing writing;
     return rewrite(delta, reading, writing, extraction, edits);
 }
 
-bool Rewriter::rewrite(Delta& delta, Reading& reading, Writing& writing,
-                       const Extraction& extraction, Edits& edits) {
-    const bool has_place = settings_.shows_text || Planner::has_place(delta.message, rule_.mode);
-    if (!has_place && would_lose_text(delta, reading, extraction)) [[unlikely]] {
-        return false;
+std::string_view Rewriter::rewrite(Delta& delta, Reading& reading, Writing& writing,
+                                   const Extraction& extraction, Edits& edits) {
+    const std::string_view obstacle =
+        settings_.shows_text ? "" : Planner::obstacle(delta.message, rule_.mode);
+    if (!obstacle.empty() && would_lose_text(delta, reading, extraction)) [[unlikely]] {
+        return obstacle;
     }
     const Source drawn = reading.drawn;
     interpreter_.read(delta, reading, extraction);
-    if (!has_place) [[unlikely]] {
+    if (!obstacle.empty()) [[unlikely]] {
         reading.drawn = drawn; // text that is not passed on makes no later source a repeat
+        delta.merged = false;
     }
     if (!settings_.read_only) {
         planner_.plan(delta, rule_, writing, edits);
     } else if (settings_.shows_text && rule_.mode == Mode::strip) {
         delta.reasoning = {};
     }
-    return true;
+    return {};
 }
 
-// Reads copies, so that the stream's state stays as it is if the message does.
-[[gnu::noinline]] bool Rewriter::would_lose_text(Delta delta, Reading reading,
+// Reads with a state of its own, so that the stream's stays as it is if the message does.
+[[gnu::noinline]] bool Rewriter::would_lose_text(Delta& delta, const Reading& reading,
                                                  const Extraction& extraction) {
-    interpreter_.read(delta, reading, extraction);
-    return Planner::needs_place(delta, rule_.mode);
+    Delta trial = delta;
+    Reading forked{reading.tags.fork(), {}, std::max(reading.drawn, Source::reasoning_details)};
+    interpreter_.read(trial, forked, extraction);
+    const bool would = Planner::has_work(trial, rule_.mode);
+    delta = would ? trial : delta;
+    return would;
 }
 
 } // namespace ra::chat

@@ -13,18 +13,19 @@ public:
 
     void choose_rule(Direction direction, std::string_view model);
 
-    // Each fills in the delta, or returns false and leaves the message alone because its reasoning
-    // would have no field to go to.
-    bool rewrite_piece(Delta& delta, Reading& reading, Writing& writing, Edits& edits) {
-        return rewrite(delta, reading, writing, extraction_, edits);
+    // Each fills in the delta. If the mode would lose text, the message is left alone, and the
+    // reason is returned.
+    std::string_view rewrite_piece(Delta& delta, Reading& reading, Writing& writing, Edits& edits) {
+        // A block that follows one of ours may be its mirror, so it is lifted like any other.
+        return rewrite(delta, reading, writing, writing.wrote ? after_block_ : extraction_, edits);
     }
     // `drawn` is the source of the deltas beside it, if there are any.
-    bool rewrite_whole(Delta& delta, Source drawn, Edits& edits);
+    std::string_view rewrite_whole(Delta& delta, Source drawn, Edits& edits);
 
 private:
-    bool rewrite(Delta& delta, Reading& reading, Writing& writing, const Extraction& extraction,
-                 Edits& edits);
-    bool would_lose_text(Delta delta, Reading reading, const Extraction& extraction);
+    std::string_view rewrite(Delta& delta, Reading& reading, Writing& writing,
+                             const Extraction& extraction, Edits& edits);
+    bool would_lose_text(Delta& delta, const Reading& reading, const Extraction& extraction);
 
     const Settings& settings_;
     Interpreter interpreter_;
@@ -32,6 +33,7 @@ private:
     Direction direction_ = Direction::response;
     Rule rule_;
     Extraction extraction_;
+    Extraction after_block_;
 };
 
 } // namespace ra::chat

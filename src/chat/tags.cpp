@@ -75,6 +75,15 @@ void TagReader::feed(std::string_view text, std::span<const Tag> tags, bool star
     out.answer.append(text);
 }
 
+TagReader TagReader::fork() const {
+    TagReader other;
+    other.held_ = json::escaped(other.candidate_ = candidate_);
+    other.open_tag_ = open_tag_;
+    other.state_ = state_;
+    other.saw_block_ = saw_block_;
+    return other;
+}
+
 void TagReader::release(bool starts_open, Split out) {
     if (state_ == State::outside && !held_.empty()) {
         give_up_opening({}, starts_open, out);
@@ -158,6 +167,10 @@ void TagWriter::write(std::string_view text, const Tag& tag, Buffer& out) {
     if (!std::exchange(open_, true)) {
         out.append(tag.written_opening);
     }
+    write_inside(text, tag, out);
+}
+
+void TagWriter::write_inside(std::string_view text, const Tag& tag, Buffer& out) {
     while (!text.empty()) {
         if (matched_ == 0) {
             const std::size_t plain = before_angle_bracket(text);

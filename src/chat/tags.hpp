@@ -51,7 +51,11 @@ public:
 
     bool answering() const { return state_ == State::answer; }
     bool saw_block() const { return saw_block_; }
+    bool inside() const { return state_ == State::inside; }
+    bool mid_tag() const { return !candidate_.empty(); }
     std::size_t held() const { return held_.size(); }
+    // A reader that goes on as this one would, without the held text, which may be long.
+    TagReader fork() const;
 
 private:
     enum class State : std::uint8_t { outside, inside, answer };
@@ -74,6 +78,8 @@ private:
 class TagWriter {
 public:
     void write(std::string_view text, const Tag& tag, Buffer& out);
+    // Writes into a block that something else has opened and will close.
+    void write_inside(std::string_view text, const Tag& tag, Buffer& out);
     void close(const Tag& tag, Buffer& out);
     bool open() const { return open_; }
 

@@ -27,14 +27,26 @@ void MergedMessage::add(const chat::Delta& delta) {
         const bool has_text = !field.string().empty();
         spelling.seen = spelling.seen || field.is_string();
         spelling.had_text = spelling.had_text || has_text;
-        if (has_text || delta.source < chat::Source::parts) {
-            spelling.text += has_text ? field.string() : delta.reasoning;
+        spelling.text += has_text ? field.string() : delta.field;
+        if (!field.is_string() && !field.is_empty()) {
+            spelling.add_other(field);
         }
     }
     add_content(delta.message[MessageKey::content]);
     if (delta.message[MessageKey::tool_calls].has_children()) {
         tool_calls_.add(delta);
     }
+}
+
+void MergedMessage::Spelling::add_other(Value value) {
+    const std::string_view raw = value.raw();
+    is_list = value.is_array() || !others.empty();
+    add_element(others, value.is_array() ? raw.substr(1, raw.size() - 2) : raw);
+}
+
+// A single value stays what it was. Several, or one beside text, can only be kept in an array.
+std::string MergedMessage::Spelling::others_json() const {
+    return is_list || had_text ? "[" + others + (had_text ? ",\"" + text + "\"]" : "]") : others;
 }
 
 void MergedMessage::add_member(std::string_view key, Value member) {
@@ -64,7 +76,10 @@ void MergedMessage::add_member(std::string_view key, Value member) {
 }
 
 void MergedMessage::add_content(Value content) {
-    add_part(Part::Kind::text, content.string());
+    if (content.is_object() && content.has_children()) {
+        parts_.push_back({Part::Kind::other, std::string(content.raw())});
+    }
+    add_part(Part::Kind::text, content.is_number() ? content.raw() : content.string());
     for (const Value part : content.is_array() ? content : Value()) {
         if (chat::is_plain_text_part(part)) {
             add_part(Part::Kind::text, chat::text_of_part(part).string());
@@ -133,9 +148,11 @@ void MergedMessage::put_content() {
 std::string MergedMessage::take_json() {
     put_content();
     for (std::size_t key = 0; key < spellings_.size(); ++key) {
-        if (const Spelling& spelling = spellings_[key]; spelling.seen) {
-            members_.append(json::name_of(static_cast<MessageKey>(key)),
-                            spelling.had_text ? spelling.text : "");
+        const std::string_view name = json::name_of(static_cast<MessageKey>(key));
+        if (const Spelling& spelling = spellings_[key]; !spelling.others.empty()) {
+            members_.put_json(name, spelling.others_json());
+        } else if (spelling.seen) {
+            members_.append(name, spelling.had_text ? spelling.text : "");
         }
     }
     const auto put_list = [&](std::string_view key, const std::vector<Merged>& entries) {

@@ -21,8 +21,13 @@ public:
 private:
     struct Spelling {
         std::string text;
+        std::string others; // Values that are no text, as a list without brackets.
         bool seen = false;
         bool had_text = false;
+        bool is_list = false;
+
+        void add_other(json::Value value);
+        std::string others_json() const;
     };
     struct Part {
         enum class Kind : std::uint8_t { text, thinking, other } kind;

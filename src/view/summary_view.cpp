@@ -47,7 +47,7 @@ void SummaryView::on_body(const chat::Body& body, const chat::Reply& reply) {
 
 void SummaryView::on_delta(const chat::Delta& delta, const chat::Reply& /*reply*/,
                            std::size_t slot) {
-    if (delta.source != Source::none || delta.mirrored) {
+    if (delta.source != Source::none) {
         for (std::size_t field = 0; field < static_cast<std::size_t>(Source::parts); ++field) {
             const auto source = static_cast<Source>(field);
             if (!tally_.sources[field] && delta.message.last(key_of(source))) {
@@ -55,9 +55,9 @@ void SummaryView::on_delta(const chat::Delta& delta, const chat::Reply& /*reply*
             }
         }
     }
-    if (!delta.reasoning.empty()) {
-        tally_.sources.set(static_cast<std::size_t>(delta.source));
-        tally_.reasoning_bytes += json::unescaped_size(delta.reasoning);
+    if (const bool moves = !delta.reasoning.empty(); moves || !delta.kept.empty()) {
+        tally_.sources.set(static_cast<std::size_t>(moves ? delta.source : Source::parts));
+        tally_.reasoning_bytes += json::unescaped_size(moves ? delta.reasoning : delta.kept);
         tally_.first_reasoning = tally_.first_reasoning ? tally_.first_reasoning : last_read_;
     }
     if (delta.answers()) {
