@@ -18,8 +18,7 @@ enum class BodyKey : std::uint8_t {
     messages,
     stream,
     message,
-    done,
-    flush
+    done
 };
 enum class ChoiceKey : std::uint8_t { index, delta, message, finish_reason, error };
 
@@ -45,7 +44,7 @@ namespace ra::json {
 template <>
 inline constexpr auto key_names<chat::BodyKey> =
     std::to_array<std::string_view>({"id", "object", "created", "model", "choices", "usage",
-                                     "error", "messages", "stream", "message", "done", "x_flush"});
+                                     "error", "messages", "stream", "message", "done"});
 template <>
 inline constexpr auto key_names<chat::ChoiceKey> =
     std::to_array<std::string_view>({"index", "delta", "message", "finish_reason", "error"});
@@ -100,8 +99,8 @@ public:
     // and the same number here, other than 0, have the same one.
     std::uint64_t envelope() const { return envelope_; }
     template <class Visit> void each_of_envelope(Visit visit) const {
-        for (const BodyKey key : {BodyKey::id, BodyKey::object, BodyKey::model, BodyKey::error,
-                                  BodyKey::done, BodyKey::flush}) {
+        for (const BodyKey key :
+             {BodyKey::id, BodyKey::object, BodyKey::model, BodyKey::error, BodyKey::done}) {
             each(key, visit);
         }
         for (const Outline::Choice& place : outline_->choices) {

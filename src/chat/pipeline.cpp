@@ -76,7 +76,7 @@ bool Pipeline::is_routine(const Body& body) const {
             ? outline.choices.size() == 1 && outline.has_delta && !outline.has_message
             : reply_.kind == Kind::native_stream && body.is_native();
     const std::string_view model = body[BodyKey::model].string();
-    return one_delta && body.envelope() != 0 && !body.last(BodyKey::flush) && !reply_.error &&
+    return one_delta && body.envelope() != 0 && !reply_.error &&
            reply_.choices[routine_.slot].finish.empty() && (model.empty() || model == reply_.model);
 }
 
@@ -124,8 +124,7 @@ void Pipeline::take_response(const Arrival& arrival, Edits& edits) {
         listener_->on_body(body, reply_);
     }
 
-    const bool last =
-        arrival.error || arrival.carrier == Carrier::alone || body.last(BodyKey::flush).is_true();
+    const bool last = arrival.error || arrival.carrier == Carrier::alone;
     for (std::size_t position = 0; position < outline.choices.size(); ++position) {
         take_choice(body, outline.choices[position], position, last, edits);
     }

@@ -47,23 +47,18 @@ void Reply::finish(std::size_t slot, std::string_view reason, std::string_view c
 
 [[gnu::noinline]] std::string Reply::empty_chunk(std::span<const std::size_t> slots) const {
     std::string deltas;
-    bool releases_text = false;
     for (const std::size_t slot : slots) {
         deltas += fmt::format(R"({}{{"index":{},"delta":{{}},"finish_reason":null}})",
                               deltas.empty() ? "" : ",", choices[slot].index);
-        releases_text = releases_text || choices[slot].reading.tags.held() > 0;
     }
-    // Unless the chunk says that it is a last one, a second run would hold its text back again.
-    const std::string mark =
-        releases_text ? fmt::format(R"(,"{}":true)", json::name_of(BodyKey::flush)) : "";
     if (kind == Kind::native_stream) {
         return fmt::format(
-            R"({{"model":"{}","message":{{"role":"assistant","content":""}},"done":false{}}})",
-            model, mark);
+            R"({{"model":"{}","message":{{"role":"assistant","content":""}},"done":false}})",
+            model);
     }
     return fmt::format(
-        R"({{"id":"{}","object":"chat.completion.chunk","created":{},"model":"{}","choices":[{}]{}}})",
-        id, created.empty() ? "0" : created, model, deltas, mark);
+        R"({{"id":"{}","object":"chat.completion.chunk","created":{},"model":"{}","choices":[{}]}})",
+        id, created.empty() ? "0" : created, model, deltas);
 }
 
 std::size_t Reply::find_or_add(std::string_view index) {

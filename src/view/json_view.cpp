@@ -54,7 +54,7 @@ void JsonView::merge_members(Value::Iterator member, Value::Iterator end, std::s
     for (; member != end; ++member) {
         const std::string_view key = (*member).key();
         if (!is_word(key, "choices") && !is_word(key, "usage") && !is_word(key, "error") &&
-            !is_word(key, "obfuscation") && !is_word(key, json::name_of(chat::BodyKey::flush))) {
+            !is_word(key, "obfuscation")) {
             members_.set(key, *member);
         }
     }

@@ -38,6 +38,27 @@ bool is_values(std::string_view text) {
     return false;
 }
 
+// Whether the output has an added chunk that is not the end of a block of ours.
+bool releases_held_text(std::string_view input, std::string_view output) {
+    while (!output.empty()) {
+        const std::string_view line = take_line(output);
+        const bool may_be_added =
+            contains(line, "chat.completion.chunk") || contains(line, R"("done":false})");
+        const auto count = [&](std::string_view part) {
+            std::size_t found = 0;
+            for (std::size_t at = 0; (at = line.find(part, at)) != std::string::npos; ++at) {
+                ++found;
+            }
+            return found;
+        };
+        if (may_be_added && !contains(input, line) &&
+            count(R"(</think>\n\n")") < count(R"("content":)")) {
+            return true;
+        }
+    }
+    return false;
+}
+
 } // namespace
 
 const std::vector<cli::Options>& option_sets() {
@@ -90,7 +111,9 @@ std::string broken_promise(const cli::Options& options, std::string_view input, 
     }
     // An edit can take a piece across the size limit, and the next run then reads another stream.
     // Dropped comments can leave a stray line first, and the next run then sees another form.
+    // Text that is released in an added chunk could still be a tag, and is held again.
     const bool repeatable = !options.settings.starts_open &&
+                            !releases_held_text(input, whole.output) &&
                             options.settings.max_size > 4 * input.size() &&
                             !(options.drop_comments && whole.outcome != chat::Outcome::ok &&
                               !trim_front(whole.output).starts_with("data:"));
