@@ -14,7 +14,35 @@ bool has_text(const Body& body) {
     });
 }
 
+// A new id alone is not enough, since some servers change it on the way, even with each chunk.
+bool interrupts(const Body& body, const Reply& open) {
+    const auto is_new = [](std::string_view value, std::string_view known) {
+        return !value.empty() && !known.empty() && value != known;
+    };
+    const Reply::LastChunk& last = open.last;
+    if (!is_new(body[BodyKey::id].string(), last.id) ||
+        !(is_new(body[BodyKey::model].string(), last.model) ||
+          (last.id_held && is_new(body[BodyKey::created].raw(), last.created)))) {
+        return false;
+    }
+    // A cut inside an event also spoils the next one, which is the one that has the role.
+    const Outline::Choice& first = body.outline().choices.front();
+    return body.choice(first)[ChoiceKey::finish_reason].is_empty() &&
+           (!body.message(first.delta)[MessageKey::role].is_empty() ||
+            open.outcome == Outcome::malformed);
+}
+
 } // namespace
+
+void remember_chunk(const Body& body, Reply::LastChunk& last) {
+    const std::string_view id = body[BodyKey::id].string();
+    if (!id.empty() && !body.outline().choices.empty()) {
+        last.id_held = id == last.id;
+        last.id = id;
+        last.model = body[BodyKey::model].string();
+        last.created = body[BodyKey::created].raw();
+    }
+}
 
 bool is_response(const Arrival& arrival, const Reply& open) {
     const Body& body = arrival.body;
@@ -36,7 +64,7 @@ bool starts_new_reply(const Arrival& arrival, const Reply& open) {
     const Outline& outline = body.outline();
     const bool over = open.finished() || open.error;
     if (outline.has_delta && !over && open.kind == Kind::stream) [[likely]] {
-        return false;
+        return interrupts(body, open);
     }
     const bool in_log = arrival.carrier != Carrier::event;
     const std::string_view id = body[BodyKey::id].string();
@@ -44,7 +72,9 @@ bool starts_new_reply(const Arrival& arrival, const Reply& open) {
         return false;
     }
     if (body.is_native()) {
-        return over || open.kind != Kind::native_stream;
+        const std::string_view model = body[BodyKey::model].string();
+        return over || open.kind != Kind::native_stream ||
+               (!model.empty() && !open.model.empty() && model != open.model);
     }
     if (!outline.has_delta && !outline.has_message) {
         return arrival.error && over && in_log;

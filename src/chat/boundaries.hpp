@@ -27,6 +27,9 @@ bool is_response(const Arrival& arrival, const Reply& open);
 // Logs have no end mark, and some streams neither, so the chunks must show where one ends.
 bool starts_new_reply(const Arrival& arrival, const Reply& open);
 
+// Notes what starts_new_reply() compares the next chunk with.
+void remember_chunk(const Body& body, Reply::LastChunk& last);
+
 // Of the response that it starts.
 Reply::Kind kind_of(const Arrival& arrival);
 

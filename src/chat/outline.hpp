@@ -99,8 +99,8 @@ public:
     // and the same number here, other than 0, have the same one.
     std::uint64_t envelope() const { return envelope_; }
     template <class Visit> void each_of_envelope(Visit visit) const {
-        for (const BodyKey key :
-             {BodyKey::id, BodyKey::object, BodyKey::model, BodyKey::error, BodyKey::done}) {
+        for (const BodyKey key : {BodyKey::id, BodyKey::object, BodyKey::created, BodyKey::model,
+                                  BodyKey::error, BodyKey::done}) {
             each(key, visit);
         }
         for (const Outline::Choice& place : outline_->choices) {

@@ -59,6 +59,7 @@ void Pipeline::skip(const Pipeline& other) {
 [[gnu::flatten]] void Pipeline::take_routine(const Body& body, Edits& edits) {
     const Outline& outline = body.outline();
     ++reply_.events;
+    reply_.last.id_held = true;
     if (listener_ != nullptr) {
         listener_->on_body(body, reply_);
         if (outline.has_delta) {
@@ -114,6 +115,9 @@ void Pipeline::take_response(const Arrival& arrival, Edits& edits) {
         progress_.has_response = true;
     }
     identify(body, Direction::response);
+    if (reply_.kind == Kind::stream) {
+        remember_chunk(body, reply_.last);
+    }
     if (arrival.error) {
         settle_all(); // clients read nothing of an error's chunk but the error
     } else if (outline.has_choice_without_delta) {

@@ -11,6 +11,7 @@ void Reply::reset() {
     id.clear();
     model.clear();
     created.clear();
+    last.id.clear();
     choices.clear();
     pending.clear();
     finished_choices = 0;

@@ -58,6 +58,13 @@ struct Reply {
     std::string id; // escaped, like the model
     std::string model;
     std::string created; // as JSON
+    // The last chunk that had a choice, by which the start of another stream is told.
+    struct LastChunk {
+        std::string id;
+        std::string model;
+        std::string created;
+        bool id_held = false; // The chunk before it had the same id.
+    } last;
     std::vector<Choice> choices;
     std::set<std::size_t> pending; // the slots of the choices that are
     std::size_t finished_choices = 0;
