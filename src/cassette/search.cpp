@@ -69,6 +69,7 @@ void Search::run(Value root, std::string_view text, Store& store, bool array_of_
         return;
     }
     for (const Value element : root) {
+        errors_count_ = true;
         if (!take_object(element, element)) {
             find_owners(element, {});
         }
@@ -93,6 +94,9 @@ void Search::find_owners(Value value, Value parent) {
 void Search::rewrite_body(Value body, Value owner, Value exchange, std::vector<Resize>& resizes) {
     end_objects();
     const std::uint64_t requests = pipeline_.progress().requests;
+    const Subject subject = subject_of(exchange);
+    errors_count_ =
+        subject == Subject::chat || (subject == Subject::unknown && body.has_key("body"));
     std::vector<Value> strings;
     visit_body(body, {}, strings);
     if (!structure_.empty() && has_lengths(owner)) {
@@ -109,7 +113,7 @@ void Search::rewrite_body(Value body, Value owner, Value exchange, std::vector<R
     rewrite_strings(strings, owner, exchange, has_objects, resizes);
     if (pipeline_.progress().requests != requests) {
         judged_exchange_ = exchange; // whatever its URL
-        exchange_is_chat_ = true;
+        subject_ = Subject::chat;
     }
 }
 
@@ -133,11 +137,24 @@ void Search::rewrite_strings(const std::vector<Value>& strings, Value owner, Val
             stored.state() == StoredBody::State::readable && is_traffic(stored.body());
         (readable ? bodies : others).emplace_back(string, std::move(stored));
     }
+    // The strings of one body are one stream, so one that shows chat traffic speaks for all.
+    Contents contents = Contents::other;
+    for (const auto& [string, stored] : bodies) {
+        const bool vouched =
+            subject_of(exchange) == Subject::chat && chat::hints_at_chat(stored.body());
+        if (contents != Contents::chat) {
+            contents = vouched ? Contents::chat : std::max(contents, probe_(stored.body()));
+        }
+    }
+    const bool beside_traffic = beside_objects || !bodies.empty();
+    if (contents == Contents::other || (contents == Contents::json_error && !errors_count_)) {
+        bodies.clear();
+    }
     for (const auto& [string, stored] : others) {
-        const std::string cause =
-            why_unreadable(stored, owner, beside_objects || !bodies.empty(), settings_.max_size);
+        const std::string cause = why_unreadable(stored, owner, beside_traffic, settings_.max_size);
         if (!cause.empty() && settings_.change_anything() &&
-            (stored.state() == StoredBody::State::oversized || may_be_chat(exchange))) {
+            (stored.state() == StoredBody::State::oversized ||
+             subject_of(exchange) == Subject::chat)) {
             pipeline_.line = store_->line_of(string);
             pipeline_.report(Outcome::malformed, "a body was left as it is: " + cause);
             pipeline_.end_fault();
@@ -165,13 +182,14 @@ void Search::rewrite_strings(const std::vector<Value>& strings, Value owner, Val
 }
 
 // A browser's HAR has scripts and images too, which are no cause for a report.
-bool Search::may_be_chat(Value exchange) {
+Search::Subject Search::subject_of(Value exchange) {
     if (exchange != judged_exchange_) {
         const std::string_view url = recorded_url(exchange);
         judged_exchange_ = exchange;
-        exchange_is_chat_ = url.empty() || contains(url, "completions") || url.ends_with("/chat");
+        const bool is_chat = contains(url, "chat/completions") || url.ends_with("/api/chat");
+        subject_ = is_chat ? Subject::chat : url.empty() ? Subject::unknown : Subject::other;
     }
-    return exchange_is_chat_;
+    return subject_;
 }
 
 bool Search::has_lengths(Value owner) {
@@ -200,6 +218,9 @@ bool Search::take_object(Value object, Value element) {
         return false;
     }
     outline_.read(object);
+    if (!errors_count_ && !last_chunk_ && !chat::Body(object, outline_).has_messages()) {
+        return false;
+    }
     pipeline_.line = store_->line_of(object);
     const bool taken = pipeline_.take(
         {object, outline_}, element ? chat::Carrier::record : chat::Carrier::alone, structure_);

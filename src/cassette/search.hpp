@@ -13,16 +13,24 @@ namespace ra::cassette {
 // it.
 using TextRewriter = std::function<void(std::string_view body, bool continues, Edits& edits)>;
 
+// What a text turns out to hold, if it is read as an input of its own.
+enum class Contents : std::uint8_t { other, json_error, chat };
+using TextProbe = std::function<Contents(std::string_view text)>;
+
 // Finds the chat traffic inside a document that is none itself: the elements of a top-level array,
 // and all at or below a body's key. Each goes through the pipeline, and the changes to the store.
 class Search {
 public:
-    Search(chat::Pipeline& pipeline, const chat::Settings& settings, TextRewriter rewrite_text)
-        : pipeline_(pipeline), settings_(settings), rewrite_text_(std::move(rewrite_text)) {}
+    Search(chat::Pipeline& pipeline, const chat::Settings& settings, TextProbe probe,
+           TextRewriter rewrite_text)
+        : pipeline_(pipeline), settings_(settings), probe_(std::move(probe)),
+          rewrite_text_(std::move(rewrite_text)) {}
 
     void run(json::Value root, std::string_view text, Store& store, bool array_of_bodies);
 
 private:
+    // What an exchange is about, by its URL or its request.
+    enum class Subject : std::uint8_t { unknown, chat, other };
     struct Resize {
         std::uint64_t from;
         std::uint64_t to;
@@ -34,7 +42,7 @@ private:
     void visit_body(json::Value value, json::Value element, std::vector<json::Value>& strings);
     void rewrite_strings(const std::vector<json::Value>& strings, json::Value owner,
                          json::Value exchange, bool beside_objects, std::vector<Resize>& resizes);
-    bool may_be_chat(json::Value exchange);
+    Subject subject_of(json::Value exchange);
     bool has_lengths(json::Value owner);
     void correct_lengths(json::Value owner, const std::vector<Resize>& resizes);
 
@@ -44,7 +52,9 @@ private:
 
     chat::Pipeline& pipeline_;
     const chat::Settings& settings_;
+    TextProbe probe_;
     TextRewriter rewrite_text_;
+    bool errors_count_ = true; // in the body that is being read
     Store* store_ = nullptr;
     std::string_view text_;
     chat::Outline outline_;
@@ -56,7 +66,7 @@ private:
     json::Value measured_owner_;
     json::Value judged_exchange_;
     bool owner_has_lengths_ = false;
-    bool exchange_is_chat_ = false;
+    Subject subject_ = Subject::unknown;
 };
 
 } // namespace ra::cassette

@@ -1,5 +1,6 @@
 #include "cassette/yaml_projection.hpp"
 
+#include "chat/outline.hpp"
 #include "json/scalars.hpp"
 #include "json/strings.hpp"
 #include "json/walk.hpp"
@@ -44,22 +45,24 @@ public:
         case YAML_SEQUENCE_START_EVENT:
         case YAML_MAPPING_START_EVENT:
             start_value();
-            note_anchor(event.type == YAML_MAPPING_START_EVENT ? event.data.mapping_start.anchor
-                                                               : event.data.sequence_start.anchor);
-            levels_.push_back({event.type == YAML_MAPPING_START_EVENT, in_body()});
+            levels_.push_back(
+                {event.type == YAML_MAPPING_START_EVENT, in_body(),
+                 name_of(event.type == YAML_MAPPING_START_EVENT ? event.data.mapping_start.anchor
+                                                                : event.data.sequence_start.anchor),
+                 out_.json.size()});
             out_.json.append(levels_.back().mapping ? "{" : "[");
             break;
         case YAML_STREAM_END_EVENT:
         case YAML_SEQUENCE_END_EVENT:
         case YAML_MAPPING_END_EVENT:
             out_.json.append(levels_.back().mapping ? "}" : "]");
+            note_anchor(levels_.back().anchor, out_.json.view().substr(levels_.back().begin));
             levels_.pop_back();
             break;
         case YAML_ALIAS_EVENT:
             start_value();
             out_.json.append("null");
-            if (in_body() &&
-                !body_anchors_.contains(reinterpret_cast<const char*>(event.data.alias.anchor))) {
+            if (in_body() && stray_anchors_.contains(name_of(event.data.alias.anchor))) {
                 out_.aliased_bodies.push_back(event.start_mark.line);
             }
             break;
@@ -75,16 +78,22 @@ private:
     struct Level {
         bool mapping = false;
         bool in_body = false;
-        bool at_body = false; // its last key was "body"
+        std::string anchor{};
+        std::size_t begin = 0; // in the JSON
+        bool at_body = false;  // its last key was "body"
         std::size_t items = 0;
         bool has_key = false;
     };
 
     bool in_body() const { return levels_.back().in_body || levels_.back().at_body; }
 
-    void note_anchor(const yaml_char_t* anchor) {
-        if (anchor != nullptr && in_body()) {
-            body_anchors_.emplace(reinterpret_cast<const char*>(anchor));
+    static std::string name_of(const yaml_char_t* anchor) {
+        return anchor != nullptr ? reinterpret_cast<const char*>(anchor) : "";
+    }
+
+    void note_anchor(const std::string& anchor, std::string_view text) {
+        if (!anchor.empty() && !in_body() && chat::hints_at_chat(text)) {
+            stray_anchors_.insert(anchor);
         }
     }
 
@@ -107,7 +116,7 @@ private:
             return;
         }
         start_value();
-        note_anchor(scalar.anchor);
+        note_anchor(name_of(scalar.anchor), text.view());
         out_.scalars.push_back({out_.json.size(), event.start_mark.index, event.end_mark.index,
                                 event.start_mark.line, event.start_mark.column,
                                 style_of(scalar.style)});
@@ -123,7 +132,7 @@ private:
 
     YamlProjection& out_;
     std::vector<Level> levels_;
-    std::set<std::string> body_anchors_;
+    std::set<std::string> stray_anchors_; // of what may be chat traffic outside any body
 };
 
 } // namespace

@@ -122,6 +122,10 @@ public:
         return outline_->native.place != 0 && last(BodyKey::done).is_boolean();
     }
 
+    bool has_messages() const {
+        return outline_->has_delta || outline_->has_message || outline_->has_history || is_native();
+    }
+
 private:
     const Outline* outline_;
     std::uint64_t envelope_;

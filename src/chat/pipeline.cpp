@@ -46,6 +46,8 @@ void Pipeline::skip(const Pipeline& other) {
     const Arrival arrival{body, carrier, find_error(body),
                           !after_replies_ && progress_.events == 1};
     const bool response = is_response(arrival, reply_);
+    progress_.has_messages = progress_.has_messages || body.has_messages();
+    progress_.has_json_error = progress_.has_json_error || arrival.error;
     if (response || arrival.error) {
         take_response(arrival, edits);
     }

@@ -17,6 +17,8 @@ struct Progress {
     std::uint64_t tokens = 0;
     std::uint64_t errors = 0;
     std::uint64_t requests = 0;
+    bool has_messages = false;
+    bool has_json_error = false;
     bool has_response = false;
     bool began_with_fault = false;
     bool answered = false;

@@ -101,13 +101,28 @@ std::string AnyForm::heartbeat() const {
     return form_ ? form_->heartbeat() : syntax_ == Syntax::undecided ? "\n" : "";
 }
 
-cassette::TextRewriter body_rewriter(const Context& context) {
-    if (context.embedded()) {
-        return [](std::string_view, bool, Edits&) {}; // a cassette in a cassette is not searched
-    }
-    return [context](std::string_view body, bool continues, Edits& edits) {
+cassette::Search cassette_search(const Context& context) {
+    using cassette::Contents;
+    const auto probe = [context](std::string_view text) {
+        if (context.embedded()) {
+            return Contents::other; // a cassette in a cassette is not searched
+        }
+        const chat::Settings no_mode;
+        chat::Pipeline trial(no_mode);
+        AnyForm form({no_mode, trial, *context.body_scanner, nullptr}, {});
+        Edits unused(text);
+        form.consume({text, true}, unused);
+        const chat::Progress& found = trial.progress();
+        const bool is_error =
+            found.has_json_error || (found.errors > 0 && form.syntax() == Syntax::json);
+        return found.has_messages ? Contents::chat
+               : is_error         ? Contents::json_error
+                                  : Contents::other;
+    };
+    const auto rewrite = [context](std::string_view body, bool continues, Edits& edits) {
         AnyForm(context.for_body(body, continues), {}).consume({body, true}, edits);
     };
+    return {context.pipeline, context.settings, probe, rewrite};
 }
 
 } // namespace ra::filter

@@ -51,7 +51,7 @@ private:
     bool after_cr_ = false;
 };
 
-// Rewrites the bodies that a cassette in this context keeps as text.
-cassette::TextRewriter body_rewriter(const Context& context);
+// The search for bodies in a cassette in this context.
+cassette::Search cassette_search(const Context& context);
 
 } // namespace ra::filter

@@ -94,7 +94,7 @@ void JsonForm::search_inside(std::string_view text, std::uint64_t line, Edits& e
         return;
     }
     if (!search_) {
-        search_.emplace(context_.pipeline, context_.settings, body_rewriter(context_));
+        search_.emplace(cassette_search(context_));
     }
     cassette::JsonStore store(text, context_.embedded() ? context_.pipeline.line : line, edits);
     search_->run(root, text, store, root.is_array());

@@ -30,8 +30,7 @@ void YamlForm::rewrite(std::string_view yaml, Edits& edits) {
         return;
     }
     cassette::YamlStore store(yaml, projection, context_.first_line);
-    cassette::Search(context_.pipeline, context_.settings, body_rewriter(context_))
-        .run(context_.scanner.body().object(), text, store, false);
+    cassette_search(context_).run(context_.scanner.body().object(), text, store, false);
     for (const std::size_t line : projection.aliased_bodies) {
         if (context_.settings.change_anything()) {
             context_.at_line(context_.first_line + line);
