@@ -87,6 +87,25 @@ std::string to_utf8(char32_t code) {
     return bytes;
 }
 
+std::string for_terminal(std::string_view text) {
+    std::string result;
+    while (!text.empty()) {
+        const auto* const odd =
+            std::ranges::find_if(text, [](char c) { return c < ' ' || c > '~'; });
+        result.append(text.data(), odd);
+        if (text = between(odd, end_of(text)); !text.empty()) {
+            const auto [code, size] = first_utf8(text);
+            if (code == '\n' || code == '\t' || !steers_terminal(code)) {
+                result += to_utf8(code);
+            } else if (code != '\r') {
+                result += fmt::format("\\u{:04x}", static_cast<unsigned>(code));
+            }
+            text.remove_prefix(size);
+        }
+    }
+    return result;
+}
+
 std::string printable(std::string_view text, std::size_t limit) {
     std::string line;
     while (!text.empty() && line.size() < limit) {
@@ -96,7 +115,7 @@ std::string printable(std::string_view text, std::size_t limit) {
         } else if (is_control(code)) {
             line += fmt::format("\\x{:02x}", static_cast<unsigned>(code));
         } else {
-            line += to_utf8(code);
+            line += for_terminal(text.substr(0, size));
         }
         text.remove_prefix(size);
     }

@@ -20,6 +20,10 @@ constexpr bool is_line_break(char c) { return is_line_break(static_cast<char32_t
 constexpr bool is_space(char c) { return is_space(static_cast<char32_t>(c)); }
 constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
 constexpr bool is_control(char32_t c) { return c < ' ' || (c >= 0x7F && c < 0xA0); }
+// Besides control characters, the overrides of text direction can make a terminal show a lie.
+constexpr bool steers_terminal(char32_t c) {
+    return is_control(c) || (c >= 0x202A && c <= 0x202E) || (c >= 0x2066 && c <= 0x2069);
+}
 constexpr bool is_utf8_tail(char c) { return (static_cast<unsigned char>(c) & 0xC0) == 0x80; }
 constexpr char to_lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c | 0x20) : c; }
 
@@ -81,6 +85,10 @@ std::string to_utf8(char32_t code);
 
 // One line that is safe for a terminal: control characters become escapes, and "..." marks a cut.
 std::string printable(std::string_view text, std::size_t limit = std::string_view::npos);
+
+// Text that is safe for a terminal. Line feeds and tabs stay, carriage returns go, and all else
+// that could steer it becomes a JSON escape, so that a JSON text keeps its meaning.
+std::string for_terminal(std::string_view text);
 
 // Gives line numbers to places in a text, asked for from front to back.
 class LineCounter {

@@ -1,5 +1,6 @@
 #include "chat/errors.hpp"
 
+#include "base/secrets.hpp"
 #include "json/walk.hpp"
 
 #include <fmt/format.h>
@@ -70,7 +71,7 @@ std::string UpstreamError::describe() const {
         label(std::to_string(number));
     }
     return fmt::format("upstream error{}{}{}", labels.empty() ? "" : " (" + labels + ")",
-                       message.empty() ? "" : ": ", printable(message, max_message_size));
+                       message.empty() ? "" : ": ", printable(masked(message), max_message_size));
 }
 
 std::string UpstreamError::code_json() const {

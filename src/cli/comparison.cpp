@@ -1,5 +1,6 @@
 #include "cli/comparison.hpp"
 
+#include "base/secrets.hpp"
 #include "base/text.hpp"
 
 #include <fmt/format.h>
@@ -11,13 +12,15 @@ namespace {
 
 constexpr std::size_t context_before = 36;
 constexpr std::size_t context_after = 72;
+constexpr std::size_t kept_before = 1024; // enough to see whether a difference lies in a credential
 
 // The rest of a line, as far as it is worth showing. A line end shows only if it is the difference.
-std::string excerpt(std::string_view before, std::string_view after) {
+std::string excerpt(std::string_view hidden, std::string_view before, std::string_view after) {
     const std::size_t line_end = after.find_first_of("\r\n");
     const std::string_view shown =
         after.substr(0, line_end == 0 ? (after.starts_with("\r\n") ? 2 : 1) : line_end);
-    const std::string text = std::string(before).append(shown);
+    const std::string text =
+        masked(std::string(hidden).append(before).append(shown)).substr(hidden.size());
     return printable(text, printable(before).size() + context_after - 8) +
            (after.empty() ? "<end of file>" : "");
 }
@@ -62,13 +65,15 @@ std::optional<std::string> Comparison::difference(std::string_view name) {
         return std::nullopt;
     }
     std::string_view before = std::string_view(before_).substr(before_.rfind('\n') + 1);
-    const std::string_view cut = before.size() == context_before ? "..." : "";
+    const std::string_view cut = before.size() >= context_before ? "..." : "";
+    before.remove_prefix(before.size() - std::min(before.size(), context_before));
     while (!before.empty() && is_utf8_tail(before.front())) {
         before.remove_prefix(1);
     }
+    const std::string_view hidden = between(before_.data(), before.data());
     return fmt::format("{}:{}: differs\n  - {}{}\n  + {}{}\n", printable(name), line_, cut,
-                       excerpt(before, expected().substr(0, context_after)), cut,
-                       excerpt(before, actual_));
+                       excerpt(hidden, before, expected().substr(0, context_after)), cut,
+                       excerpt(hidden, before, actual_));
 }
 
 bool Comparison::refill() {
@@ -84,8 +89,8 @@ bool Comparison::refill() {
 void Comparison::pass(std::string_view same) {
     compared_ += same.size();
     line_ += count_line_feeds(same);
-    before_ += same.substr(same.size() - std::min(same.size(), context_before));
-    before_.erase(0, before_.size() - std::min(before_.size(), context_before));
+    before_ += same.substr(same.size() - std::min(same.size(), kept_before));
+    before_.erase(0, before_.size() - std::min(before_.size(), kept_before));
 }
 
 } // namespace ra::cli

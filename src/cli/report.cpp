@@ -1,5 +1,6 @@
 #include "cli/report.hpp"
 
+#include "base/secrets.hpp"
 #include "base/text.hpp"
 #include "io/descriptor.hpp"
 #include "io/signals.hpp"
@@ -30,7 +31,7 @@ Status status_of(Outcome outcome) {
 } // namespace
 
 void complain(std::string_view message) {
-    write_stderr(fmt::format("reasoning-alias: {}\n", printable(message)));
+    write_stderr(fmt::format("reasoning-alias: {}\n", printable(masked(message))));
 }
 
 Report::Report(const Options& options)

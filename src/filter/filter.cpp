@@ -36,10 +36,9 @@ void Filter::take_end() {
     if (settings.read_only && !progress.has_response && !shows_request &&
         pipeline_.verdict().faults().empty()) {
         pipeline_.line = 1;
-        pipeline_.report(chat::Outcome::malformed,
-                         (progress.requests > 0 ? "the input has no response to show; it starts: "
-                                                : "the input has no chat traffic; it starts: ") +
-                             printable(trim(form_->start()), 80));
+        pipeline_.report(chat::Outcome::malformed, progress.requests > 0
+                                                       ? "the input has no response to show"
+                                                       : "the input has no chat traffic");
     }
     pipeline_.end_input();
 }

@@ -1,5 +1,6 @@
 #include "io/descriptor.hpp"
 
+#include "base/text.hpp"
 #include "io/signals.hpp"
 
 #include <fcntl.h>
@@ -9,6 +10,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cerrno>
 #include <climits>
 #include <csignal>
@@ -114,7 +116,18 @@ void DescriptorSink::write(std::string_view bytes) {
         descriptor_.widen();
     }
     failed_ = true;
-    descriptor_.write(bytes);
+    if (is_terminal_) {
+        const std::string text = std::exchange(cut_character_, {}).append(bytes);
+        std::size_t whole = text.size();
+        for (int size = 1; size < 4 && std::cmp_less_equal(size, text.size()); ++size) {
+            const std::size_t at = text.size() - static_cast<std::size_t>(size);
+            whole = std::countl_one(static_cast<unsigned char>(text[at])) > size ? at : whole;
+        }
+        cut_character_ = text.substr(whole);
+        descriptor_.write(for_terminal(std::string_view(text).substr(0, whole)));
+    } else {
+        descriptor_.write(bytes);
+    }
     failed_ = false;
     written_ += bytes.size();
 }

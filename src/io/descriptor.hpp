@@ -63,10 +63,12 @@ private:
     std::string name_;
 };
 
-// Writes to a descriptor. A pipe that nobody reads ends the program, silently.
+// Writes to a descriptor. A pipe that nobody reads ends the program, silently, and a terminal gets
+// nothing that could steer it.
 class DescriptorSink final : public Sink {
 public:
-    explicit DescriptorSink(Descriptor descriptor) : descriptor_(std::move(descriptor)) {}
+    explicit DescriptorSink(Descriptor descriptor)
+        : descriptor_(std::move(descriptor)), is_terminal_(descriptor_.is_terminal()) {}
 
     void write(std::string_view bytes) override;
     const Descriptor& descriptor() const { return descriptor_; }
@@ -75,6 +77,8 @@ public:
 
 private:
     Descriptor descriptor_;
+    bool is_terminal_;
+    std::string cut_character_; // The start of a UTF-8 sequence that the next write will end.
     std::uint64_t written_ = 0;
     bool failed_ = false;
 };

@@ -1,5 +1,7 @@
 #include "view/events_view.hpp"
 
+#include "base/secrets.hpp"
+
 #include <fmt/format.h>
 
 namespace ra::view {
@@ -62,9 +64,9 @@ void EventsView::on_end(const chat::Reply& reply) {
         write_event("token_usage", usage_.json());
     }
     if (reply.error) {
-        write_event("error",
-                    fmt::format(R"({{"message":{},"code":{}}})", json::quoted(reply.error->message),
-                                reply.error->code_json()));
+        write_event("error", fmt::format(R"({{"message":{},"code":{}}})",
+                                         json::quoted(masked(reply.error->message)),
+                                         reply.error->code_json()));
     }
     choices_.clear();
     usage_.clear();

@@ -26,45 +26,25 @@ std::size_t width_of(std::string_view text) {
     return width;
 }
 
-// What a character shows as: itself, a mark, or nothing (0).
-char32_t harmless(char32_t code) {
-    return code == '\r'                                       ? 0
-           : is_control(code) && code != '\n' && code != '\t' ? replacement_character
-                                                              : code;
-}
-
 } // namespace
 
-void write_harmless(std::string_view text, Output& output) {
-    while (!text.empty()) {
-        const auto* const odd =
-            std::ranges::find_if(text, [](char c) { return c < ' ' || c > '~'; });
-        output.write(between(text.data(), odd));
-        if (text = between(odd, end_of(text)); !text.empty()) {
-            const auto [code, size] = first_utf8(text);
-            if (const char32_t shown = harmless(code); shown != 0) {
-                output.write(to_utf8(shown));
-            }
-            text.remove_prefix(size);
-        }
-    }
-}
-
-void Screen::write(std::string_view text) {
+void Screen::write(std::string_view raw) {
+    const std::string safe = for_terminal(raw);
+    std::string_view text = safe;
     if (text.empty()) {
         return;
     }
     mid_line_ = text.back() != '\n';
     if (!traits_.terminal) {
-        write_harmless(text, output_);
+        output_.write(text);
         return;
     }
     // The last column stays free, since terminals differ in what follows a write to it.
     const std::size_t columns = std::max<std::size_t>(traits_.columns(), 8) - 1;
     for (Character character{}; !text.empty(); text.remove_prefix(character.size)) {
         character = first_utf8(text);
-        const char32_t code = harmless(character.code);
-        for (std::size_t count = code == '\t' ? tab_width : code != 0 ? 1 : 0; count > 0; --count) {
+        const char32_t code = character.code;
+        for (std::size_t count = code == '\t' ? tab_width : 1; count > 0; --count) {
             wrap(code == '\t' ? ' ' : code, columns);
         }
     }

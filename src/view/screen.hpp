@@ -8,9 +8,6 @@
 
 namespace ra::view {
 
-// Text without the control characters that a terminal would obey. Line feeds and tabs stay.
-void write_harmless(std::string_view text, Output& output);
-
 // The text format's stderr. On a terminal it wraps dimmed text at words and keeps a status line
 // under it; anywhere else it is plain text.
 class Screen {
@@ -25,7 +22,7 @@ public:
 
     bool is_terminal() const { return traits_.terminal; }
 
-    void write(std::string_view text);
+    void write(std::string_view raw);
     void end_line();
     // A line of its own that stays.
     void note(std::string_view text);

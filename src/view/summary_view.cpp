@@ -1,5 +1,7 @@
 #include "view/summary_view.hpp"
 
+#include "base/secrets.hpp"
+
 #include <fmt/format.h>
 
 namespace ra::view {
@@ -86,7 +88,7 @@ void SummaryView::on_end(const chat::Reply& reply) {
         : reply.kind == Kind::request ? R"("request")"
                                       : R"("response")",
         string_or_null(reply.model), name_of(reply.outcome),
-        reply.error ? reply.error->json : "null",
+        reply.error ? masked(reply.error->json) : "null",
         string_or_null(reply.choices.empty() ? "" : reply.choices.front().finish), sources_json(),
         tally_.reasoning_bytes, tally_.content_bytes, tool_calls, reply.events, reply.keep_alives,
         tally_.usage.json(), !reply.answered, timed_ ? times_json() : ""));

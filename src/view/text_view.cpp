@@ -133,7 +133,7 @@ void TextView::answer(std::string_view escaped) {
     }
     json::unescape(escaped, [&](std::string_view text) {
         if (!text.empty()) {
-            output_is_terminal_ ? write_harmless(text, output_) : output_.write(text);
+            output_.write(text);
             cursor_mid_line_ = answer_mid_line_ = text.back() != '\n';
         }
     });

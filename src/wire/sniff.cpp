@@ -1,5 +1,6 @@
 #include "wire/sniff.hpp"
 
+#include "base/secrets.hpp"
 #include "wire/http.hpp"
 #include "json/scalars.hpp"
 
@@ -96,7 +97,7 @@ std::string describe_unknown(std::string_view start) {
                       lower.starts_with("<head");
     return (html ? "the input is an HTML page: "
                  : "the input is not JSON, an event stream, an HTTP message or a cassette: ") +
-           printable(line, 60);
+           printable(harmless_start(line), 60);
 }
 
 bool is_packed_or_wide(std::string_view start) {

@@ -85,6 +85,17 @@ class Terminal(Case):
         self.assertIn("\U0001F642", shown)
         self.assertNotRegex(shown.replace("\r\n", ""), r"\x1b(?!\[[AJK])|[\x00\x07\x08\x9b]")
 
+    def test_no_format_can_steer_it(self):
+        message = '{"reasoning":"a\u202eb","content":"\u2066"}'
+        reply = '{"model":"m\x9b31m","choices":[{"message":%s}]}' % message
+        for form in ("wire", "json", "text", "events", "summary"):
+            with self.watch("-f", form) as process:
+                process.communicate(reply.encode())
+            os.write(self.terminal, b"END")
+            shown = read_until(self.screen, b"END").decode()
+            self.assertRegex(shown, r"m\\u009b31m|a\\u202eb")
+            self.assertNotRegex(shown, "[\x9b\u202e\u2066]")
+
     def test_a_pipe_gets_the_exact_answer(self):
         self.expect(run("-f", "text", stdin=body(content="a\x1b\r\n")), 0, stdout=b"a\x1b\r\n")
 
