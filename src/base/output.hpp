@@ -67,12 +67,6 @@ public:
     bool holding() const { return holding_; }
     std::size_t pending() const { return buffer_.size(); }
 
-    // Writes at once, ahead of anything that is held back.
-    void interject(std::string_view bytes) {
-        flush();
-        sink_->write(bytes);
-    }
-
 private:
     static constexpr std::size_t large = std::size_t{32} << 10; // cheaper to write than to copy
     static constexpr std::size_t full = std::size_t{192} << 10;

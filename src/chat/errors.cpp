@@ -13,6 +13,7 @@ namespace {
 using json::Value;
 
 constexpr std::size_t max_message_size = 1000;
+constexpr std::size_t max_page_excerpt = 200;
 
 bool reports_error(Value error) {
     return (error.is_object() || error.is_string()) && !error.is_empty();
@@ -26,19 +27,20 @@ std::string as_text(Value value) {
 
 [[gnu::noinline]] UpstreamError UpstreamError::from_value(Value error) {
     if (!error.is_object()) {
-        return from_text(error.has_key("finish_reason") ? "finish_reason is \"error\""
-                                                        : as_text(error));
+        return from_text(error.has_key("finish_reason")
+                             ? "finish_reason is " + std::string(error.raw())
+                             : as_text(error));
     }
     UpstreamError result;
     result.json = json::minified(error.raw());
     result.message = result.json;
-    for (const std::string_view key : {"error", "detail", "message"}) {
+    for (const std::string_view key : {"title", "status_msg", "error", "detail", "message"}) {
         if (!error[key].is_empty()) {
             result.message = as_text(error[key]);
         }
     }
     result.type = json::unescaped(error["type"].string());
-    for (const std::string_view key : {"status", "status_code", "code"}) {
+    for (const std::string_view key : {"raw_status_code", "status", "status_code", "code"}) {
         const Value code = error[key];
         if (!code.is_empty() && (code.is_string() || code.is_number())) {
             result.code = code.raw();
@@ -54,6 +56,20 @@ UpstreamError UpstreamError::from_text(std::string_view text) {
     UpstreamError result;
     result.message = text;
     result.json = fmt::format(R"({{"message":{}}})", json::quoted(text));
+    return result;
+}
+
+UpstreamError UpstreamError::from_page(std::string_view page) {
+    constexpr std::string_view opening = "<title>";
+    if (const std::size_t title = lowered(page).find(opening); title != std::string::npos) {
+        page.remove_prefix(title + opening.size());
+        page = page.substr(0, page.find('<'));
+    }
+    UpstreamError result = from_text(page = trim(page.substr(0, max_page_excerpt)));
+    // Without curl's -i, "404 Not Found" is all that shows the status.
+    if (const auto status = parse_count(page.substr(0, page.find(' ')))) {
+        result.numbers.push_back(*status);
+    }
     return result;
 }
 
@@ -82,10 +98,18 @@ bool UpstreamError::blames_request() const {
     const auto is_refusal = [](std::uint64_t status) {
         return status >= 400 && status < 500 && status != 408 && status != 429;
     };
-    if (http_status != 0 || !numbers.empty()) {
+    // Servers have codes of their own too, which say nothing about this.
+    const auto is_status = [](std::uint64_t number) { return number >= 400 && number < 600; };
+    if (http_status != 0 || std::ranges::any_of(numbers, is_status)) {
         return is_refusal(http_status) || std::ranges::any_of(numbers, is_refusal);
     }
-    return type == "invalid_request_error" || type == "authentication_error";
+    return type == "invalid_request_error" || type == "authentication_error" ||
+           type == "permission_error" || type == "not_found_error";
+}
+
+bool is_failure(std::string_view finish_reason) {
+    return finish_reason.ends_with("error") || finish_reason == "abort" ||
+           finish_reason == "aborted" || finish_reason == "insufficient_system_resource";
 }
 
 Value find_error(const Body& body) {
@@ -100,12 +124,16 @@ Value find_error(const Body& body) {
             }
         }
     }
+    if (const Value status = body.last(BodyKey::base_resp)["status_code"]; // MiniMax
+        !status.is_empty() && status.bare() != "0") {
+        return body.last(BodyKey::base_resp);
+    }
     if (body[BodyKey::object].is("error")) {
         return body.object();
     }
     for (const Outline::Choice& choice : outline.choices) {
         if (const Value finish = body.choice(choice)[ChoiceKey::finish_reason];
-            finish.is("error")) {
+            is_failure(finish.string())) {
             return finish;
         }
     }

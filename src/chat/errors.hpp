@@ -18,6 +18,8 @@ struct UpstreamError {
 
     static UpstreamError from_value(json::Value error);
     static UpstreamError from_text(std::string_view text);
+    // From the start of an error page, in HTML or plain text.
+    static UpstreamError from_page(std::string_view page);
 
     // One line for a person.
     std::string describe() const;
@@ -26,6 +28,9 @@ struct UpstreamError {
     // Whether the same request would only fail again.
     bool blames_request() const;
 };
+
+// Whether a finish reason says that the server gave up.
+bool is_failure(std::string_view finish_reason);
 
 // What reports an error in a body: a member, a finish reason, or the body itself. Else absent.
 json::Value find_error(const Body& body);

@@ -45,6 +45,17 @@ namespace ra::chat {
     }
 }
 
+std::string_view other_api(json::Value body) {
+    const std::string_view type = body["type"].string();
+    if (type == "message" || type.starts_with("message_") || type.starts_with("content_block_")) {
+        return "Anthropic Messages";
+    }
+    if (type.starts_with("response.") || body["object"].is("response")) {
+        return "OpenAI Responses";
+    }
+    return body["candidates"].is_array() || body["promptFeedback"] ? "Gemini" : "";
+}
+
 bool hints_at_chat(std::string_view text) {
     return contains(text, "\"choices\"") || contains(text, "\"messages\"") ||
            contains(text, "\"reasoning");

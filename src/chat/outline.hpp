@@ -18,7 +18,8 @@ enum class BodyKey : std::uint8_t {
     messages,
     stream,
     message,
-    done
+    done,
+    base_resp
 };
 enum class ChoiceKey : std::uint8_t { index, delta, message, finish_reason, error };
 
@@ -42,9 +43,9 @@ enum class MessageKey : std::uint8_t {
 namespace ra::json {
 
 template <>
-inline constexpr auto key_names<chat::BodyKey> =
-    std::to_array<std::string_view>({"id", "object", "created", "model", "choices", "usage",
-                                     "error", "messages", "stream", "message", "done"});
+inline constexpr auto key_names<chat::BodyKey> = std::to_array<std::string_view>(
+    {"id", "object", "created", "model", "choices", "usage", "error", "messages", "stream",
+     "message", "done", "base_resp"});
 template <>
 inline constexpr auto key_names<chat::ChoiceKey> =
     std::to_array<std::string_view>({"index", "delta", "message", "finish_reason", "error"});
@@ -89,6 +90,9 @@ struct Outline {
 // Whether a text that could not be read may be chat traffic.
 bool hints_at_chat(std::string_view text);
 
+// The name of the model API that a body or event belongs to, if it is one of the other big ones.
+std::string_view other_api(json::Value body);
+
 // A JSON object that may be chat traffic, seen through its outline.
 class Body : public json::Fields<BodyKey> {
 public:
@@ -102,6 +106,9 @@ public:
         for (const BodyKey key : {BodyKey::id, BodyKey::object, BodyKey::created, BodyKey::model,
                                   BodyKey::error, BodyKey::done}) {
             each(key, visit);
+        }
+        for (const json::Value member : last(BodyKey::base_resp)) {
+            visit(member);
         }
         for (const Outline::Choice& place : outline_->choices) {
             for (const ChoiceKey key :

@@ -29,6 +29,9 @@ void Pipeline::restart(bool after_replies) {
     has_added_chunk_ = false;
     line = 1;
     http_status = 0;
+    retry_after.reset();
+    timeout_.reset();
+    expects_chat = false;
 }
 
 void Pipeline::skip(const Pipeline& other) {
@@ -48,6 +51,12 @@ void Pipeline::skip(const Pipeline& other) {
     const bool response = is_response(arrival, reply_);
     progress_.has_messages = progress_.has_messages || body.has_messages();
     progress_.has_json_error = progress_.has_json_error || arrival.error;
+    if (expects_chat && !response && !progress_.has_other_api) {
+        const Value first = body.object().is_array() && body.object().has_children()
+                                ? *body.object().begin()
+                                : body.object();
+        progress_.has_other_api = !other_api(first).empty();
+    }
     if (response || arrival.error) {
         take_response(arrival, edits);
     }
@@ -286,11 +295,18 @@ void Pipeline::settle_all() {
 }
 
 [[gnu::noinline]] void Pipeline::end_stream(bool marked) {
-    progress_.events += marked ? 1 : 0;
+    if (marked && progress_.events++ == 0 && !after_replies_ && reply_.kind == Kind::none &&
+        !settings_.read_only) {
+        report(Outcome::ok, "note: the reply has no answer: the stream has nothing before [DONE]");
+    }
+    progress_.has_end_mark = progress_.has_end_mark || marked;
     if (reply_.kind == Kind::none) {
         return;
     }
     settle_all();
+    if (!marked && !reply_.finished()) {
+        report_timeout();
+    }
     if (!marked && !reply_.finished() && reply_.outcome < Outcome::incomplete) {
         report(Outcome::incomplete,
                reply_.kind == Kind::native_stream
@@ -298,6 +314,13 @@ void Pipeline::settle_all() {
                    : "incomplete: the stream ended with no finish_reason and no [DONE]");
     }
     end_reply();
+}
+
+void Pipeline::report_timeout() {
+    if (const std::optional<Fault> timeout = std::exchange(timeout_, std::nullopt)) {
+        line = timeout->line;
+        report(Outcome::stalled, timeout->message);
+    }
 }
 
 void Pipeline::end_input() {
@@ -314,6 +337,12 @@ void Pipeline::end_fault() {
 }
 
 [[gnu::noinline]] void Pipeline::end_reply() {
+    if (!reply_.answered && reply_.outcome == Outcome::ok && reply_.kind > Kind::request) {
+        const std::string finish = reply_.choices.empty() ? "" : reply_.choices.front().finish;
+        report(Outcome::ok,
+               "note: the reply has no answer" +
+                   (finish.empty() ? "" : "; finish_reason is " + printable(finish, 40)));
+    }
     if (listener_ != nullptr) {
         listener_->on_end(reply_);
     }
@@ -326,7 +355,8 @@ void Pipeline::end_fault() {
 }
 
 [[gnu::noinline]] void Pipeline::report(Outcome outcome, std::string_view message) {
-    progress_.began_with_fault = progress_.began_with_fault || progress_.events == 0;
+    progress_.began_with_fault =
+        progress_.began_with_fault || (progress_.events == 0 && outcome != Outcome::ok);
     verdict_.add(outcome, line, message);
     reply_.outcome = std::max(reply_.outcome, outcome);
 }

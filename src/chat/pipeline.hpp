@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/edits.hpp"
+#include "base/time.hpp"
 #include "chat/boundaries.hpp"
 #include "chat/reply.hpp"
 #include "chat/rewriter.hpp"
@@ -19,6 +20,8 @@ struct Progress {
     std::uint64_t requests = 0;
     bool has_messages = false;
     bool has_json_error = false;
+    bool has_other_api = false;
+    bool has_end_mark = false;
     bool has_response = false;
     bool began_with_fault = false;
     bool answered = false;
@@ -67,6 +70,16 @@ public:
     void keep_alive() { ++reply_.keep_alives; }
     void report(Outcome outcome, std::string_view message);
     void report(UpstreamError error);
+    // Says that a timer has ended the input. That is a fault only if something is found missing.
+    void time_out(std::string message) {
+        timeout_ = Fault{Outcome::stalled, std::move(message), line};
+    }
+    void report_timeout();
+    // Whether a response has come, and nothing of it is missing.
+    bool complete() const {
+        return reply_.kind == Reply::Kind::none ? progress_.has_response || progress_.has_end_mark
+                                                : reply_.finished();
+    }
     // A fault that is no part of a stream counts as a reply of its own.
     void end_fault();
 
@@ -74,8 +87,10 @@ public:
     const Progress& progress() const { return progress_; }
     const Reply& reply() const { return reply_; }
 
-    std::uint64_t line = 1;   // where faults are reported
-    unsigned http_status = 0; // of the message being read, if it is an error
+    std::uint64_t line = 1;              // where faults are reported
+    unsigned http_status = 0;            // of the message being read, if it is an error
+    std::optional<Duration> retry_after; // as its head asks
+    bool expects_chat = false;           // the input is the reply to a chat request
 
 private:
     // The last chunk, if it was one delta of an open stream and nothing else. Whatever was found
@@ -117,6 +132,7 @@ private:
     Routine routine_;
     Verdict verdict_;
     Progress progress_;
+    std::optional<Fault> timeout_;
     bool after_replies_ = false;
     std::string added_chunk_;
     bool has_added_chunk_ = false;

@@ -30,7 +30,8 @@ void Verdict::add(Outcome outcome, std::uint64_t line, std::string_view message)
 }
 
 const Fault* Verdict::worst() const {
-    return faults_.empty() ? nullptr : &*std::ranges::max_element(faults_, {}, &Fault::outcome);
+    const auto found = std::ranges::max_element(faults_, {}, &Fault::outcome);
+    return found != faults_.end() && found->outcome != Outcome::ok ? &*found : nullptr;
 }
 
 } // namespace ra::chat

@@ -17,6 +17,7 @@ std::string_view name_of(Outcome outcome);
 inline constexpr std::string_view cut_json_message =
     "incomplete: the input ends inside a JSON value";
 
+// With the outcome `ok` it is a note, which leaves the status alone.
 struct Fault {
     Outcome outcome;
     std::string message;
@@ -32,7 +33,7 @@ public:
     std::span<const Fault> faults() const { return faults_; }
     // The first of the gravest faults, if there is any.
     const Fault* worst() const;
-    Outcome outcome() const { return faults_.empty() ? Outcome::ok : worst()->outcome; }
+    Outcome outcome() const { return worst() == nullptr ? Outcome::ok : worst()->outcome; }
 
 private:
     std::vector<Fault> faults_;

@@ -46,6 +46,7 @@ void Pump::take(std::string_view bytes, const Hooks& hooks) {
 std::optional<std::size_t> Pump::read(Upstream& upstream, std::span<char> room,
                                       const Hooks& hooks) {
     watchdog_.expect_stream(upstream.may_stream());
+    early_heartbeat_ = upstream.early_heartbeat();
     const bool excused = upstream.excused();
     std::optional<Duration> timeout =
         sooner(keep_alive(), excused ? std::nullopt : watchdog_.patience());
@@ -99,7 +100,7 @@ void Pump::end(Upstream& upstream, const std::optional<std::string>& stall) {
     const std::string trouble = upstream.end(stall.has_value());
     if (stall) {
         pipeline.line = filter_.form().line();
-        pipeline.report(chat::Outcome::stalled, trouble.empty() ? *stall : *stall + "; " + trouble);
+        pipeline.time_out(trouble.empty() ? *stall : *stall + "; " + trouble);
     } else if (!trouble.empty()) {
         pipeline.line = filter_.form().line();
         pipeline.report(chat::Outcome::incomplete, "incomplete: " + trouble);
@@ -127,8 +128,11 @@ std::optional<Duration> Pump::keep_alive() {
     const bool is_due =
         live_sink_->written() == written_ && io::now() - last_output_ >= *options_.heartbeat;
     if (is_due) {
-        output_.interject(view_ != nullptr ? view_->heartbeat()
-                                           : filter_.heartbeat(output_.holding()));
+        output_.flush();
+        live_sink_->write_heartbeat(
+            view_ != nullptr
+                ? view_->heartbeat()
+                : filter_.heartbeat(output_.holding()).value_or(std::string(early_heartbeat_)));
     }
     if (is_due || live_sink_->written() != written_) {
         written_ = live_sink_->written();

@@ -21,7 +21,7 @@ public:
 
     // Heartbeats go only to `live_sink`, if the output does.
     Pump(const Options& options, filter::Filter& filter, view::View* view, Output& output,
-         const io::DescriptorSink* live_sink)
+         io::DescriptorSink* live_sink)
         : options_(options), filter_(filter), view_(view), output_(output), live_sink_(live_sink) {}
 
     // False if the input was given up.
@@ -48,7 +48,8 @@ private:
     filter::Filter& filter_;
     view::View* view_;
     Output& output_;
-    const io::DescriptorSink* live_sink_;
+    io::DescriptorSink* live_sink_;
+    std::string_view early_heartbeat_; // for as long as the reply's form is not known
     live::Watchdog watchdog_{{}};
     Duration began_{};
     Duration last_output_{};

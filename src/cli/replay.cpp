@@ -42,7 +42,7 @@ bool Replay::run(const Input& input, const io::Descriptor& source, bool regular)
         } else {
             output.hold(); // heartbeats must suit an output that has not begun
         }
-        pump_.pause(live::backoff_before(attempt));
+        pump_.pause(pump_.filter().pipeline().retry_after.value_or(live::backoff_before(attempt)));
     }
     return true;
 }
@@ -61,7 +61,7 @@ bool Replay::judge(const Input& input) {
 
 // Runs the command, and says whether that try is to be repeated.
 bool Replay::try_once(const Input& input, Request& request, bool may_retry) {
-    const chat::Pipeline& pipeline = pump_.filter().pipeline();
+    chat::Pipeline& pipeline = pump_.filter().pipeline();
     Output& output = pump_.output();
     view::View* const view = pump_.view();
     pump_.filter().start();
@@ -72,7 +72,8 @@ bool Replay::try_once(const Input& input, Request& request, bool may_retry) {
         report_.show_progress(input.path, 0);
         const chat::Progress& progress = pipeline.progress();
         const bool too_late = view != nullptr ? progress.answered : progress.tokens > 0;
-        may_retry = may_retry && !too_late && !progress.request_at_fault &&
+        may_retry = may_retry && !too_late && !progress.request_at_fault && !request.is_invalid() &&
+                    pipeline.retry_after <= live::longest_retry_after &&
                     output.pending() <= options_.settings.max_size;
         if (!may_retry) {
             output.release();
@@ -84,7 +85,10 @@ bool Replay::try_once(const Input& input, Request& request, bool may_retry) {
     };
     go_on();
     CommandUpstream upstream(options_.command, request);
-    pump_.run(upstream, {.go_on = std::ref(go_on), .wants_ticks = report_.shows_progress()});
+    const auto on_bytes = [&](std::string_view) { pipeline.expects_chat = request.is_chat(); };
+    pump_.run(upstream, {.on_bytes = std::ref(on_bytes),
+                         .go_on = std::ref(go_on),
+                         .wants_ticks = report_.shows_progress()});
     ignored_request_ = upstream.ignored_request();
     return may_retry && pipeline.verdict().outcome() >= chat::Outcome::incomplete;
 }

@@ -43,6 +43,12 @@ Report::Report(const Options& options)
 bool Report::judge(const chat::Verdict& verdict, std::string_view name, bool fixture) {
     bool failed = false;
     for (const chat::Fault& fault : verdict.faults()) {
+        if (fault.outcome == Outcome::ok) {
+            if (!fixture) {
+                tell(fault, name);
+            }
+            continue;
+        }
         const bool counts =
             !fixture || (fault.outcome != Outcome::error && fault.outcome != Outcome::incomplete);
         if (counts || fault.message == chat::cut_json_message) {

@@ -26,6 +26,8 @@ public:
     virtual bool excused() const { return false; }
     // A reply that is not streamed is silent until it is done.
     virtual bool may_stream() const { return true; }
+    // What keeps a connection alive before the reply has shown its form, if the request tells.
+    virtual std::string_view early_heartbeat() const { return ""; }
 };
 
 class FileUpstream final : public Upstream {
@@ -51,6 +53,11 @@ public:
     bool whole() const { return whole_; }
     bool blank() const { return !began_; }
     bool asks_for_stream() const { return filter_.pipeline().progress().asks_for_stream; }
+    bool is_chat() const { return filter_.pipeline().progress().requests > 0; }
+    bool is_invalid() const {
+        return !is_chat() && !blank() && filter_.form().syntax() == wire::Syntax::json &&
+               filter_.pipeline().verdict().worst() != nullptr;
+    }
     std::string_view bytes() const { return sink_.text; }
     int descriptor() const { return file_.number(); }
 
@@ -77,6 +84,10 @@ public:
         return !request_.whole() && !request_.blank() && trim(request_.bytes()).empty();
     }
     bool may_stream() const override { return request_.blank() || request_.asks_for_stream(); }
+
+    std::string_view early_heartbeat() const override {
+        return !request_.is_chat() ? "" : request_.asks_for_stream() ? ": keep-alive\n" : "\n";
+    }
 
     bool ignored_request() const { return !request_.blank() && child_.left_input_unread(); }
 

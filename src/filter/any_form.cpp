@@ -10,7 +10,7 @@ namespace {
 
 using wire::Syntax;
 
-constexpr std::size_t start_size = 200;
+constexpr std::size_t start_size = 1024;
 
 } // namespace
 
@@ -68,10 +68,14 @@ void AnyForm::choose_form(const wire::Window& window) {
         text[0] != '{') {
         syntax_ = Syntax::yaml;
     }
+    if (syntax_ == Syntax::yaml && context_.pipeline.expects_chat) {
+        syntax_ = Syntax::unknown;
+    }
     if (hints_.http_body && (syntax_ == Syntax::http || syntax_ == Syntax::yaml)) {
         syntax_ = Syntax::unknown;
     }
-    if (syntax_ == Syntax::unknown && context_.pipeline.http_status == 0) {
+    if (syntax_ == Syntax::unknown && context_.pipeline.http_status == 0 &&
+        (!context_.pipeline.expects_chat || wire::is_packed_or_wide(text))) {
         context_.report(chat::Outcome::malformed, wire::describe_unknown(text));
     }
     make_form();
@@ -97,9 +101,7 @@ void AnyForm::note_start(std::string_view bytes, std::size_t finished) {
     }
 }
 
-std::string AnyForm::heartbeat() const {
-    return form_ ? form_->heartbeat() : syntax_ == Syntax::undecided ? "\n" : "";
-}
+std::string AnyForm::heartbeat() const { return form_ ? form_->heartbeat() : ""; }
 
 cassette::Search cassette_search(const Context& context) {
     using cassette::Contents;

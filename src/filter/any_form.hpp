@@ -29,6 +29,10 @@ public:
     bool at_rest() const override { return form_ && form_->at_rest(); }
     void skip_lines(std::uint64_t count) override { form_->skip_lines(count); }
 
+    std::optional<std::string> body_start() const override {
+        return syntax_ == wire::Syntax::http ? form_->body_start() : start_;
+    }
+
     wire::Syntax syntax() const { return syntax_; }
     // Nothing but whitespace so far.
     bool blank() const { return start_.empty(); }

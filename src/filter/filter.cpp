@@ -15,7 +15,7 @@ void Filter::start(AnyForm::Hints hints) {
     input_.clear();
     edits_.clear();
     finished_ = 0;
-    changed_ = false;
+    changed_ = gave_any_ = false;
 }
 
 void Filter::take(std::size_t count) {
@@ -32,9 +32,23 @@ void Filter::take_end() {
     consume(true);
     const chat::Progress& progress = pipeline_.progress();
     const chat::Settings& settings = context_.settings;
+    if (!pipeline_.complete() || form_->syntax() == wire::Syntax::yaml) {
+        pipeline_.report_timeout();
+    }
+    const std::string body = form_->body_start().value_or("");
+    const bool is_reply = progress.has_response || progress.has_messages ||
+                          progress.has_other_api || progress.has_end_mark ||
+                          pipeline_.verdict().outcome() == chat::Outcome::stalled;
+    // An event stream of comments alone, a cut body and one past a limit have their own reports.
+    const bool unread = (body.starts_with('{') || body.starts_with(':') ||
+                         body.starts_with("data:") || wire::is_packed_or_wide(body)) &&
+                        pipeline_.verdict().worst() != nullptr;
+    if (pipeline_.expects_chat && !is_reply && !unread && !body.empty()) {
+        pipeline_.report(chat::UpstreamError::from_page(body));
+    }
     const bool shows_request = progress.requests > 0 && !settings.shows_text;
     if (settings.read_only && !progress.has_response && !shows_request &&
-        pipeline_.verdict().faults().empty()) {
+        pipeline_.verdict().worst() == nullptr) {
         pipeline_.line = 1;
         pipeline_.report(chat::Outcome::malformed, progress.requests > 0
                                                        ? "the input has no response to show"
@@ -62,6 +76,7 @@ void Filter::consume(bool at_end) {
                      [&](std::string_view piece) { output->write(piece); });
     }
     edits_.clear();
+    gave_any_ = gave_any_ || finished_ > 0;
     input_.drop_front(std::exchange(finished_, 0));
 }
 

@@ -34,10 +34,14 @@ public:
     void give(Output* output);
 
     // What keeps a connection alive now, if it is written after all that was given, or else before
-    // it.
-    std::string heartbeat(bool ahead_of_output) const {
-        const bool unsent_head = ahead_of_output && form_->syntax() != wire::Syntax::sse;
-        return unsent_head ? "\n" : form_->heartbeat();
+    // it. There is no answer for as long as the form of the body is not known.
+    std::optional<std::string> heartbeat(bool ahead_of_output) const {
+        const wire::Syntax syntax = form_->syntax();
+        if (syntax == wire::Syntax::undecided ||
+            (syntax == wire::Syntax::http && (ahead_of_output || !gave_any_))) {
+            return std::nullopt;
+        }
+        return form_->heartbeat();
     }
 
     // Whether all is given and no reply open, so that a filter that resumes here would do the same.
@@ -62,6 +66,7 @@ private:
     Edits edits_;
     std::size_t finished_ = 0;
     bool changed_ = false;
+    bool gave_any_ = false;
 };
 
 } // namespace ra::filter

@@ -13,6 +13,7 @@ void Context::report_invalid(std::string_view cause) const {
 
 // A stall, an error or a failed command has told why the input is short.
 void Context::report_cut() const {
+    pipeline.report_timeout();
     if (pipeline.reply().outcome < chat::Outcome::incomplete) {
         report(chat::Outcome::incomplete, chat::cut_json_message);
     }
@@ -25,6 +26,7 @@ void Context::report_oversized(std::string_view what) const {
 }
 
 void Context::report_empty() const {
+    pipeline.report_timeout();
     if (pipeline.reply().outcome < chat::Outcome::incomplete && pipeline.http_status == 0) {
         report(chat::Outcome::incomplete,
                "incomplete: the input has nothing but whitespace and comments");

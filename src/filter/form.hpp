@@ -55,6 +55,9 @@ public:
     // The line on which the next window starts, or a later one if some are held.
     virtual std::uint64_t line() const = 0;
 
+    // The first bytes of the last body, if the form has heads before its bodies.
+    virtual std::optional<std::string> body_start() const { return std::nullopt; }
+
     // Whether it stands between two events or records, as a new form of its kind would.
     virtual bool at_rest() const { return false; }
     // At rest: counts lines that were read elsewhere.

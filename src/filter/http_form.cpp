@@ -1,6 +1,7 @@
 #include "filter/http_form.hpp"
 
 #include "wire/http.hpp"
+#include "json/extent.hpp"
 
 #include <utility>
 
@@ -10,6 +11,18 @@ namespace {
 constexpr std::string_view next_response = "HTTP/";
 constexpr std::string_view next_request = "###"; // parts the requests of a .http file
 constexpr unsigned first_error_status = 400;
+
+// Whether a body of the stated length is all there, and the length no leftover of another text.
+bool looks_whole(std::string_view body) {
+    constexpr std::size_t enough_to_tell = 8;
+    body = trim(without_bom(body));
+    const wire::Syntax syntax = wire::sniff({body, true});
+    if (syntax == wire::Syntax::json) {
+        json::Extent extent;
+        return extent.feed(body) == body.size() && !extent.open();
+    }
+    return syntax == wire::Syntax::sse ? body.ends_with("[DONE]") : body.size() >= enough_to_tell;
+}
 
 } // namespace
 
@@ -30,7 +43,6 @@ std::size_t HttpForm::consume(const wire::Window& window, Edits& edits) {
     } else {
         lines_.drop_front(finished);
     }
-    released_any_ = released_any_ || finished > 0;
     return finished;
 }
 
@@ -61,13 +73,17 @@ bool HttpForm::read_head(const wire::Window& window) {
             lines_.rewind(start, lines_.number());
             return false;
         }
-        Context inner = context_;
-        inner.first_line = lines_.next_number();
-        body_.emplace(inner, AnyForm::Hints{.http_body = true});
-        body_start_ = body_at_ = searched_ = lines_.position();
-        after_line_end_ = true;
+        start_body(lines_.position(), lines_.next_number());
         return true;
     }
+}
+
+void HttpForm::start_body(std::size_t offset, std::uint64_t line) {
+    Context inner = context_;
+    inner.first_line = line;
+    body_.emplace(inner, AnyForm::Hints{.http_body = true});
+    body_start_ = body_at_ = searched_ = offset;
+    after_line_end_ = true;
 }
 
 void HttpForm::read_header(const wire::Window& window, std::string_view line) {
@@ -79,7 +95,13 @@ void HttpForm::read_header(const wire::Window& window, std::string_view line) {
             context_.pipeline.http_status =
                 status_.value_or(0) >= first_error_status ? *status_ : 0;
             errors_before_ = context_.pipeline.progress().errors;
+            retry_after_.clear();
+            date_.reset();
         }
+    } else if (const auto wait = wire::header_value(line, "retry-after")) {
+        retry_after_ = *wait;
+    } else if (const auto date = wire::header_value(line, "date")) {
+        date_ = wire::parse_date(*date);
     } else if (const auto digits = wire::content_length_of(line)) {
         const std::uint64_t stated = *parse_count(*digits);
         if (stated <= context_.settings.max_size &&
@@ -106,8 +128,12 @@ bool HttpForm::read_body(const wire::Window& window, Edits& edits) {
         return false;
     }
     const bool more = limit.offset < window.bytes.size();
-    if (!more || !body_->blank()) {
+    if (!std::exchange(after_whole_, limit.by_length) && (!more || !body_->blank())) {
         end_message(); // else it was no final head: 100 Continue, a redirect, a proxy's answer
+    }
+    if (limit.by_length) {
+        start_body(limit.offset, body_->line());
+        return true;
     }
     lines_.rewind(limit.offset, body_->line());
     body_.reset();
@@ -120,7 +146,14 @@ HttpForm::Limit HttpForm::find_limit(const wire::Window& window) {
     const std::string_view mark = status_ ? next_response : next_request;
     const std::size_t stated_end = length_ ? body_start_ + length_->stated : std::string_view::npos;
     const std::string_view bytes = window.bytes;
-    while (searched_ < bytes.size()) {
+    while (searched_ <= bytes.size()) {
+        if (searched_ == stated_end && stated_end > body_start_ &&
+            looks_whole(bytes.substr(body_start_, length_->stated))) {
+            return {searched_, true, true};
+        }
+        if (searched_ == bytes.size()) {
+            break;
+        }
         if (after_line_end_ || searched_ == stated_end) {
             const std::string_view next = bytes.substr(searched_, mark.size());
             if (next == mark || (mark.starts_with(next) && !window.at_end)) {
@@ -160,23 +193,25 @@ void HttpForm::settle_length(const wire::Window& window, const Limit& limit, Edi
 
 void HttpForm::end_message() {
     chat::Pipeline& pipeline = context_.pipeline;
+    last_body_start_ = body_->start();
+    // A date is on the server's clock, so it is measured against the server's own if that is given.
+    pipeline.retry_after =
+        wire::parse_retry_after(retry_after_, date_.value_or(std::time(nullptr)));
     if (pipeline.http_status != 0 && pipeline.progress().errors == errors_before_) {
         context_.at_line(start_line_number_);
         const std::string_view reason =
             std::string_view(start_line_).substr(start_line_.find(' ') + 4);
         pipeline.report(
-            chat::UpstreamError::from_text(body_->blank() ? trim(reason) : trim(body_->start())));
+            chat::UpstreamError::from_page(body_->blank() ? trim(reason) : trim(body_->start())));
         pipeline.end_stream(false);
     } else if (status_ && body_->blank()) {
+        pipeline.report_timeout();
         context_.report(chat::Outcome::incomplete, "incomplete: the response has no body");
     }
     pipeline.http_status = 0;
 }
 
 std::string HttpForm::heartbeat() const {
-    if (!released_any_) {
-        return "\n";
-    }
     return body_ && !length_ && !passing_ ? body_->heartbeat() : "";
 }
 

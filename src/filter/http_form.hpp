@@ -16,6 +16,8 @@ public:
     std::string heartbeat() const override;
     std::uint64_t line() const override { return body_ ? body_->line() : lines_.next_number(); }
 
+    std::optional<std::string> body_start() const override { return last_body_start_; }
+
 private:
     struct Length {
         std::uint64_t stated;
@@ -26,6 +28,7 @@ private:
     struct Limit {
         std::size_t offset;
         bool ends = false;
+        bool by_length = false; // and no further head was seen there
     };
 
     bool read_head(const wire::Window& window);
@@ -34,6 +37,7 @@ private:
     Limit find_limit(const wire::Window& window);
     void settle_length(const wire::Window& window, const Limit& limit, Edits& edits);
     void end_message();
+    void start_body(std::size_t offset, std::uint64_t line);
 
     Context context_;
     wire::Lines lines_;
@@ -48,7 +52,10 @@ private:
     std::uint64_t start_line_number_ = 0;
     std::uint64_t errors_before_ = 0;
     bool after_line_end_ = true; // at `searched_`
-    bool released_any_ = false;
+    std::string last_body_start_;
+    std::string retry_after_;
+    std::optional<std::time_t> date_;
+    bool after_whole_ = false; // the message has ended, and `body_` reads what trails it
     bool passing_ = false;
 };
 

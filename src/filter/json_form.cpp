@@ -79,7 +79,10 @@ void JsonForm::take_scanned(std::string_view text, std::uint64_t line, Edits& ed
     const chat::Body body = context_.scanner.body();
     const bool taken = context_.pipeline.take(body, chat::Carrier::record, edits);
     place_added_chunk(text, edits);
-    if (++values_ == 1 && !taken && chat::is_unwrapped_error(body.object()) &&
+    const bool is_no_reply = context_.pipeline.expects_chat && !context_.embedded() &&
+                             body.object().is_object() &&
+                             !context_.pipeline.progress().has_other_api;
+    if (++values_ == 1 && !taken && (is_no_reply || chat::is_unwrapped_error(body.object())) &&
         !chat::find_error(body)) {
         lone_error_ = chat::UpstreamError::from_value(body.object());
     }

@@ -112,6 +112,17 @@ void Descriptor::widen() const {
 }
 
 void DescriptorSink::write(std::string_view bytes) {
+    write_all(head_skipper_ ? head_skipper_->feed(bytes) : bytes);
+}
+
+void DescriptorSink::write_heartbeat(std::string_view bytes) {
+    if (written_ == 0 && !bytes.empty()) {
+        head_skipper_.emplace();
+    }
+    write_all(bytes);
+}
+
+void DescriptorSink::write_all(std::string_view bytes) {
     if (written_ < bulk_size && written_ + bytes.size() >= bulk_size) {
         descriptor_.widen();
     }

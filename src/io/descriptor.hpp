@@ -2,6 +2,7 @@
 
 #include "base/output.hpp"
 #include "base/time.hpp"
+#include "wire/http.hpp"
 
 #include <poll.h>
 #include <sys/stat.h>
@@ -71,12 +72,17 @@ public:
         : descriptor_(std::move(descriptor)), is_terminal_(descriptor_.is_terminal()) {}
 
     void write(std::string_view bytes) override;
+    // Writes to keep a connection alive. An HTTP head can no longer follow that, and is left out.
+    void write_heartbeat(std::string_view bytes);
     const Descriptor& descriptor() const { return descriptor_; }
     std::uint64_t written() const { return written_; }
     bool failed() const { return failed_; }
 
 private:
     Descriptor descriptor_;
+    void write_all(std::string_view bytes);
+
+    std::optional<wire::HeadSkipper> head_skipper_;
     bool is_terminal_;
     std::string cut_character_; // The start of a UTF-8 sequence that the next write will end.
     std::uint64_t written_ = 0;

@@ -46,6 +46,9 @@ private:
 // "250ms", "15s", "3m" or a number of seconds.
 std::optional<Duration> parse_time(std::string_view text);
 
+// An upstream that asks for a longer wait is not tried again.
+inline constexpr Duration longest_retry_after = std::chrono::seconds(60);
+
 // The pause before a try, which is the second or a later one.
 Duration backoff_before(unsigned attempt);
 

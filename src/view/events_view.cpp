@@ -1,6 +1,7 @@
 #include "view/events_view.hpp"
 
 #include "base/secrets.hpp"
+#include "json/extent.hpp"
 
 #include <fmt/format.h>
 
@@ -58,7 +59,9 @@ void EventsView::on_end(const chat::Reply& reply) {
         output_.hold();
     }
     for (std::size_t slot = 0; slot < choices_.size(); ++slot) {
-        finish_choice(choices_[slot], complete || !reply.choices[slot].finish.empty());
+        const std::string& finish = reply.choices[slot].finish;
+        finish_choice(choices_[slot], finish.empty() ? complete : !chat::is_failure(finish),
+                      finish == "length");
     }
     if (usage_.known()) {
         write_event("token_usage", usage_.json());
@@ -82,14 +85,19 @@ void EventsView::write_event(std::string_view name, std::string_view data) {
     output_.write("event: ", name, "\ndata: ", data, "\n\n");
 }
 
-void EventsView::finish_choice(Choice& choice, bool complete) {
+void EventsView::finish_choice(Choice& choice, bool complete, bool hit_limit) {
     write_text(reasoning_opening, choice.reasoning.rest(), choice);
     write_text(text_opening, choice.answer.rest(), choice);
-    for (const Merged& call : choice.tool_calls.take()) {
+    std::vector<Merged> calls = choice.tool_calls.take();
+    for (Merged& call : calls) {
         std::string data = call.json();
-        write_event(
-            "tool_call",
-            data.insert(data.size() - 1, choice.label + (complete ? "" : R"(,"incomplete":true)")));
+        // Some servers say "tool_calls" even at the token limit, so the arguments have to tell.
+        const Buffer arguments(json::unescaped(call.child("function").text_of("arguments")));
+        const bool cut = json::is_unfinished(arguments.view()) ||
+                         (hit_limit && arguments.empty() && &call == &calls.back());
+        write_event("tool_call",
+                    data.insert(data.size() - 1,
+                                choice.label + (complete && !cut ? "" : R"(,"incomplete":true)")));
     }
 }
 

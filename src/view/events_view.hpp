@@ -31,7 +31,7 @@ private:
 
     void write_text(std::string_view opening, std::string_view text, const Choice& choice);
     void write_event(std::string_view name, std::string_view data);
-    void finish_choice(Choice& choice, bool complete);
+    void finish_choice(Choice& choice, bool complete, bool hit_limit);
 
     Output& output_;
     std::vector<Choice> choices_;

@@ -23,6 +23,9 @@ JsonView::JsonView(const chat::Settings& settings, Output& output)
     : settings_(for_assembled(settings)), filter_(settings_, {.memo = false}), output_(output) {}
 
 void JsonView::on_body(const chat::Body& body, const chat::Reply& reply) {
+    if (reply.kind == Kind::request && body.outline().has_message) {
+        return; // it is a response too, and is written as that
+    }
     if (reply.kind == Kind::request ||
         (reply.kind == Kind::body && body.outline().has_choices_array)) {
         whole_ = json::minified(body.object().raw());
@@ -81,8 +84,8 @@ void JsonView::on_choice(Value choice, std::size_t slot) {
     }
 }
 
-void JsonView::on_delta(const chat::Delta& delta, const chat::Reply& /*reply*/, std::size_t slot) {
-    if (!whole_.empty()) {
+void JsonView::on_delta(const chat::Delta& delta, const chat::Reply& reply, std::size_t slot) {
+    if (!whole_.empty() || reply.kind == Kind::request) {
         return;
     }
     MergedMessage& message = choice_at(slot).message;
@@ -93,7 +96,7 @@ void JsonView::on_delta(const chat::Delta& delta, const chat::Reply& /*reply*/, 
 }
 
 void JsonView::on_end(const chat::Reply& reply) {
-    if (reply.kind == Kind::none) {
+    if (reply.kind == Kind::none || (reply.kind == Kind::request && whole_.empty())) {
         return;
     }
     std::string line = whole_.empty() ? assemble(reply) : std::exchange(whole_, {});

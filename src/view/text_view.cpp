@@ -105,6 +105,10 @@ void TextView::on_end(const chat::Reply& reply) {
         }
         phase_ = cut_short && phase_ == Phase::thinking ? Phase::ended : phase_;
         end_choice(choices_[slot]);
+        if (const std::string& finish = reply.choices[slot].finish;
+            !finish.empty() && finish != "stop" && finish != "tool_calls") {
+            screen_.note("finish: " + json::unescaped(finish));
+        }
     }
     if (usage_.known()) {
         screen_.note("tokens: " + usage_.describe(walker_));

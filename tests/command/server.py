@@ -10,7 +10,8 @@ HANG = object()  # stays silent until the server is closed
 
 class Server:
     """Each request gets the next reply, and the last one is repeated. A reply is a list of steps:
-    an HTTP status first if it is not 200, then bytes, seconds to wait, functions, CUT or HANG."""
+    an HTTP status first if it is not 200, then headers if there are any, then bytes, seconds to
+    wait, functions, CUT or HANG."""
 
     def __init__(self, test, *replies):
         self.requests = []
@@ -25,6 +26,8 @@ class Server:
                 steps = list(replies[min(len(outer.requests), len(replies)) - 1])
                 self.connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
                 self.send_response(steps.pop(0) if isinstance(steps[0], int) else 200)
+                for header in (steps.pop(0) if isinstance(steps[0], dict) else {}).items():
+                    self.send_header(*header)
                 self.send_header("Transfer-Encoding", "chunked")
                 self.end_headers()
                 self.close_connection = True

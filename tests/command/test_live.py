@@ -57,6 +57,22 @@ class Live(Case):
         )
         self.expect(result, 7, "stalled: no token for 0.5s")
 
+    def test_silence_after_the_end_only_ends_the_wait(self):
+        for end in (event("stop"), DONE, DONE.strip()):
+            self.expect(self.ask("--idle-timeout 100ms", [ANSWER, end, HANG]), 0, stdout=ANSWER + end)
+        whole = body(content="4").strip()
+        self.expect(self.ask("--first-timeout 1s", [whole, HANG]), 0, stdout=whole)
+
+    def test_a_whole_http_message_is_not_held(self):
+        def message(text):
+            return b"HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n%s" % (len(text), text)
+
+        with start("-d") as process:
+            process.stdin.write(message(body(reasoning="a").strip()))
+            wanted = message(body(reasoning="a", reasoning_content="a").strip())
+            self.assertEqual(read_until(process.stdout, b"}]}"), wanted)
+            process.communicate(timeout=PATIENCE)
+
     def test_a_cut_connection(self):
         self.expect(
             self.ask("", [ANSWER, CUT]), 6, "incomplete: curl exited with status 18", ANSWER
@@ -108,7 +124,7 @@ class Live(Case):
 
     def test_heartbeats_suit_the_form(self):
         for options, first, beat in (
-            ("", b"", b"\n"),
+            ("", body(), body() + b"\n"),
             ("", THOUGHT, THOUGHT + b": keep-alive\n"),
             ("-f events", b"", b"event: heartbeat\ndata: {}\n\n"),
         ):
@@ -117,13 +133,23 @@ class Live(Case):
                 read_until(process.stdout, beat)
                 process.communicate(DONE[2:], PATIENCE)
 
+    def test_before_the_form_is_known_heartbeats_go_by_the_request(self):
+        unstreamed = REQUEST.replace(b"true", b"false")
+        for request, reply, beat in ((REQUEST, ANSWER + DONE, b": keep-alive\n"),
+                                     (unstreamed, body(content="4"), b"\n")):
+            head = b"HTTP/1.1 100 Continue\r\n\r\nHTTP/1.1 200 OK\r\nA: b\r\n\r\n"
+            self.write("reply", head + reply)
+            slow = ["--heartbeat", "20ms", "-x", "sh", "-c", "cat > /dev/null; sleep 0.3; cat reply"]
+            self.assertRegex(run(*slow, stdin=request).stdout, rb"\A(%s)+[d{]" % beat)
+            self.assertEqual(run(*slow).stdout, head + reply)
+
     def test_heartbeats_pass_what_is_held_for_a_retry(self):
         result = self.ask("--retries 1 --heartbeat 50ms", [ROLE, CUT], REPLY)
-        self.assertRegex(result.stdout, rb"\A(\n|: keep-alive\n)+data")
+        self.assertRegex(result.stdout, rb"\A(: keep-alive\n)+data")
         self.assertEqual(result.stdout.count(ROLE), 1)
 
     def test_a_slow_reader_is_no_stall(self):
-        stream = self.write("stream", THOUGHT * 50000 + DONE)
+        stream = self.write("stream", THOUGHT * 50000 + ANSWER + DONE)
         with start(
             "--idle-timeout", "1s", "--exec", "cat", stream, stdin=subprocess.DEVNULL
         ) as process:

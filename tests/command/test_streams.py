@@ -110,5 +110,5 @@ class Terminal(Case):
     def test_a_long_run_shows_its_progress(self):
         with self.watch("-d", "-o", "out") as process:
             read_until(self.screen, b"0/1 files")
-            process.communicate(body())
+            process.communicate(body(content="4"))
         self.assertIn(b"\r\x1b[Kreasoning-alias: 0 changed", read_until(self.screen, b"failed"))
