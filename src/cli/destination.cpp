@@ -1,10 +1,14 @@
 #include "cli/destination.hpp"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 namespace ra::cli {
 
-void Destination::open(const Input& input, const io::Descriptor& source) {
+void Destination::open(const Input& input, const io::Descriptor& source,
+                       const struct stat& status) {
+    source_status_ = status;
+    empty_ = true;
     input_ = &input;
     source_ = &source;
     unchanged_ = 0;
@@ -15,14 +19,12 @@ void Destination::open(const Input& input, const io::Descriptor& source) {
         comparison_.start(std::move(golden));
     } else if (options_.output) {
         // Paths were compared before, but a link or a redirection can still lead back to the input.
-        if (const auto target = io::status_of(input.target);
-            target && S_ISREG(target->st_mode) && io::same_file(*target, source.status())) {
+        const auto target = io::status_of(input.target);
+        if (target && S_ISREG(target->st_mode) && io::same_file(*target, status)) {
             throw io::Error(
                 fmt::format("{}: it is the same file as the input {}", input.target, input.name()));
         }
-        file_.emplace(input.target);
-    } else if (!input.walked && !S_ISREG(source.status().st_mode)) {
-        throw io::Error(fmt::format("{}: -i can replace only a regular file", input.path));
+        file_.emplace(input.target, target, source);
     }
 }
 
@@ -33,6 +35,7 @@ void Destination::saw_input(std::string_view bytes) {
 }
 
 void Destination::write(std::string_view bytes) {
+    empty_ = false;
     if (options_.check) {
         comparison_.write(bytes);
         return;
@@ -59,7 +62,18 @@ std::optional<std::string> Destination::commit() {
         file_->commit();
         file_.reset();
     }
+    if (options_.output) {
+        unlink((input_->target + failed_suffix).c_str());
+    }
     return std::nullopt;
+}
+
+std::string Destination::set_aside() {
+    const std::string path = input_->target + failed_suffix;
+    const bool kept = file_ && file_->commit_as(path);
+    file_.reset();
+    return kept ? fmt::format("{}: not written; the failed result is in {}", input_->target, path)
+                : "";
 }
 
 // Under -i nothing is written until something changes. Then the start is copied from the old file.
@@ -67,7 +81,7 @@ void Destination::start_replacement() {
     if (file_ || !filter_.changed()) {
         return;
     }
-    file_.emplace(input_->path);
+    file_.emplace(input_->path, source_status_, *source_);
     Buffer block;
     for (std::uint64_t copied = 0; copied < unchanged_;) {
         const std::size_t wanted = std::min<std::uint64_t>(unchanged_ - copied, io::read_size);

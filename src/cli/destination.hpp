@@ -15,12 +15,15 @@ public:
     Destination(const Options& options, const filter::Filter& filter)
         : options_(options), filter_(filter) {}
 
-    void open(const Input& input, const io::Descriptor& source);
+    void open(const Input& input, const io::Descriptor& source, const struct stat& status);
     void saw_input(std::string_view bytes);
     void write(std::string_view bytes) override;
 
     // Returns what --check has to say, if it found a difference.
     std::optional<std::string> commit();
+    // For a result that must not replace anything. Returns a note on where it went, if anywhere.
+    std::string set_aside();
+    bool is_empty() const { return empty_; }
     void abandon() { file_.reset(); }
 
 private:
@@ -31,6 +34,8 @@ private:
     const Input* input_ = nullptr;
     const io::Descriptor* source_ = nullptr;
     std::optional<io::AtomicFile> file_;
+    struct stat source_status_ {};
+    bool empty_ = true;
     Comparison comparison_;
     bool golden_is_missing_ = false;
     std::uint64_t unchanged_ = 0; // under -i: bytes that were passed over before the first change

@@ -163,6 +163,9 @@ Inputs list_inputs(const Options& options, Report& report) {
             continue;
         }
         for (const std::string& file : walk(operands[index], report)) {
+            if (options.check && file.ends_with(failed_suffix)) {
+                continue;
+            }
             inputs.files.push_back({joined(operands[index], file),
                                     options.output ? joined(targets[index], file) : "", true});
         }

@@ -9,6 +9,9 @@
 
 namespace ra::cli {
 
+// A failed result goes beside its place under -o, with this after its name.
+inline constexpr const char* failed_suffix = ".failed";
+
 struct Input {
     std::string path;   // "-" is stdin
     std::string target; // its place under -o

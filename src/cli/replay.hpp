@@ -17,6 +17,8 @@ public:
     // was.
     bool judge(const Input& input);
 
+    chat::Outcome request_outcome() const { return request_filter_.pipeline().verdict().outcome(); }
+
 private:
     bool try_once(const Input& input, Request& request, bool may_retry);
 

@@ -23,7 +23,7 @@ void report_orphans(const Inputs& inputs, const std::string& golden,
     for (const std::string& file :
          io::status_of(golden) ? walk(golden, report) : std::vector<std::string>()) {
         if (const std::string path = joined(golden, file);
-            !std::ranges::binary_search(given, path)) {
+            !std::ranges::binary_search(given, path) && !path.ends_with(failed_suffix)) {
             runner.print_difference(printable(path) + ": extra: no input gives this golden file\n");
             report.count(Result::changed);
         }
@@ -60,6 +60,7 @@ int run_inputs(const Options& options) {
 } // namespace
 
 int run(std::vector<std::string> arguments) {
+    io::reserve_standard_descriptors();
     io::handle_signals();
     try {
         if (arguments.empty() && isatty(STDIN_FILENO) != 0) {

@@ -40,13 +40,19 @@ Result Runner::run(const Input& input) {
 }
 
 Result Runner::deliver(const Input& input) {
+    // This is asked before opening, which for a FIFO would wait for a writer.
+    if (const auto named =
+            options_.in_place && !input.walked ? io::status_of(input.path) : std::nullopt;
+        named && !S_ISREG(named->st_mode)) {
+        throw io::Error(input.path + ": -i can replace only a regular file");
+    }
     const io::Descriptor source = input.is_stdin() ? io::Descriptor(STDIN_FILENO, input.name())
                                                    : io::Descriptor::open(input.path);
     const struct stat status = source.status();
     const bool regular = S_ISREG(status.st_mode);
     const bool to_files = options_.works_on_files();
     if (to_files) {
-        destination_.open(input, source);
+        destination_.open(input, source, status);
     } else if (S_ISREG(stdout_status_.st_mode) && io::same_file(stdout_status_, status)) {
         throw io::Error(input.name() + ": it is also the output; use -i to change a file");
     }
@@ -58,7 +64,7 @@ Result Runner::deliver(const Input& input) {
         output_.discard();
         return Result::skipped;
     }
-    return conclude(input);
+    return conclude(input, regular && !input.is_stdin() && !replay_);
 }
 
 // False if the file turns out to be no traffic, and is skipped.
@@ -92,7 +98,7 @@ bool Runner::filter_file(const Input& input, const io::Descriptor& source,
     return pump_.run(upstream, hooks);
 }
 
-Result Runner::conclude(const Input& input) {
+Result Runner::conclude(const Input& input, bool is_recording) {
     if (view_) {
         view_->finish(filter_.pipeline());
     }
@@ -101,7 +107,17 @@ Result Runner::conclude(const Input& input) {
     const bool to_files = options_.works_on_files();
     const bool failed = replay_ ? replay_->judge(input)
                                 : report_.judge(filter_.pipeline().verdict(), input.name(),
-                                                to_files && !input.is_stdin());
+                                                to_files && is_recording);
+    const chat::Outcome outcome =
+        std::max(filter_.pipeline().verdict().outcome(),
+                 replay_ ? replay_->request_outcome() : chat::Outcome::ok);
+    if (options_.output && !options_.check && failed &&
+        (destination_.is_empty() || (outcome >= chat::Outcome::incomplete && !is_recording))) {
+        if (const std::string note = destination_.set_aside(); !note.empty()) {
+            report_.note(note);
+        }
+        return Result::failed;
+    }
     const std::optional<std::string> difference = to_files ? destination_.commit() : std::nullopt;
     if (difference) {
         print_difference(*difference);

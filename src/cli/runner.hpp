@@ -20,7 +20,7 @@ public:
 private:
     Result deliver(const Input& input);
     bool filter_file(const Input& input, const io::Descriptor& source, const struct stat& status);
-    Result conclude(const Input& input);
+    Result conclude(const Input& input, bool is_recording);
 
     const Options& options_;
     Report& report_;

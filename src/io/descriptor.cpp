@@ -151,6 +151,15 @@ bool wait_for(std::span<pollfd> descriptors, std::optional<Duration> timeout) {
     return poll(descriptors.data(), descriptors.size(), static_cast<int>(milliseconds)) > 0;
 }
 
+void reserve_standard_descriptors() {
+    for (const int number : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+        if (fcntl(number, F_GETFD) < 0) {
+            // Stdin and stdout are opened the wrong way round, so that their use still fails.
+            open("/dev/null", number == STDOUT_FILENO ? O_RDONLY : O_WRONLY);
+        }
+    }
+}
+
 std::optional<struct stat> status_of(const std::string& path) {
     struct stat status {};
     return stat(path.c_str(), &status) == 0 ? std::optional(status) : std::nullopt;

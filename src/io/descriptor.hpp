@@ -96,6 +96,9 @@ inline bool same_file(const struct stat& left, const struct stat& right) {
     return left.st_dev == right.st_dev && left.st_ino == right.st_ino;
 }
 
+// Keeps a file from being opened under the number of a closed stdin, stdout or stderr.
+void reserve_standard_descriptors();
+
 std::optional<struct stat> status_of(const std::string& path);
 std::size_t terminal_columns(int descriptor);
 Duration now();

@@ -3,6 +3,7 @@
 import os
 import resource
 import signal
+import struct
 import subprocess
 import tempfile
 from pathlib import Path
@@ -183,6 +184,81 @@ golden/e.json: extra: no input gives this golden file
                 process.send_signal(number)
                 self.assertEqual(process.wait(PATIENCE), -number)
             self.assertEqual(tree(), {"out": b"old"})
+
+    def test_a_failed_result_replaces_nothing(self):
+        self.write("in/a.json", b'{"messages":[{}]}')
+        self.write("golden/a.json", PLAIN)
+        record = ["in", "-o", "golden"]
+        self.expect(run(*record, "-x", "false"), 6, "1 failed")
+        self.assertEqual(tree("golden"), {"a.json": PLAIN})
+        refusal = b'{"error":{"code":401}}'
+        for options in ([], ["--no-fail"]):
+            result = run(*record, *options, "-x", "printf", refusal.decode())
+            self.expect(result, 0 if options else 5, "the failed result is in golden/a.json.failed")
+            self.assertEqual(tree("golden"), {"a.json": PLAIN, "a.json.failed": refusal})
+        self.expect(run(*record, "--check", "-x", "printf", PLAIN.decode()), 0, "1 unchanged")
+        self.expect(run(*record, "-x", "printf", NEW.decode()), 0, "1 changed")
+        self.assertEqual(tree("golden"), {"a.json": NEW})
+        self.expect(run("-o", "golden/a.json", stdin=event(content="cut")), 6, "1 failed")
+        self.expect(run("-f", "json", "-o", "golden/a.json", stdin=b"[]"), 4, "1 failed")
+        self.assertEqual(Path("golden/a.json").read_bytes(), NEW)
+
+    def test_a_descriptor_is_appended_to(self):
+        self.write("log", b"first\n")
+        with open("log", "ab") as log:
+            self.expect(run("-qd", "-o", "/dev/stdout", stdin=OLD, stdout=log), 0)
+            number = log.fileno()
+            self.expect(run("-qd", "-o", f"/dev/fd/{number}", stdin=OLD, pass_fds=[number]), 0)
+        self.assertEqual(tree(), {"log": b"first\n" + NEW * 2})
+
+    def test_somebody_elses_change_stays(self):
+        def append():
+            with open("a.sse", "ab") as file:
+                file.write(b": mine\n")
+
+        def replace():
+            self.write("new", b": mine\n").rename("a.sse")
+
+        for change in (append, replace):
+            self.write("a.sse", event(reasoning="a") + DONE)
+            with start("-di", "--pace", "1s", "a.sse") as process:
+                wait_until(lambda: len(os.listdir()) == 2)
+                change()
+                self.assertIn(b"somebody else changed it", process.stderr.read())
+                self.assertEqual(process.wait(PATIENCE), 3)
+            self.assertRegex(tree()["a.sse"], rb"\A((?!reasoning_content)[\s\S])*: mine\n\Z")
+
+    def test_no_message_lands_in_the_output(self):
+        script = 'exec "$0" -d -f text -o out 2>&-'
+        subprocess.run(["sh", "-c", script, BINARY], input=body(reasoning="a", content="4"), check=True)
+        self.assertEqual(tree(), {"out": b"4\n"})
+
+    def test_in_place_keeps_the_acl_and_attributes(self):
+        # Version 2, then rw for the owner and for user 1234, r for the group, the mask, no others.
+        entries = [(1, 6, -1), (2, 6, 1234), (4, 4, -1), (16, 6, -1), (32, 0, -1)]
+        acl = struct.pack("<I", 2) + b"".join(struct.pack("<HHi", *entry) for entry in entries)
+        attributes = {"system.posix_acl_access": acl, "user.note": b"mine"}
+        for name in ("a.json", "b.json"):
+            self.write(name, OLD)
+        try:
+            for name, value in attributes.items():
+                os.setxattr("a.json", name, value)
+            os.setxattr(".", "system.posix_acl_default", acl)
+        except OSError:
+            self.skipTest("this file system has no ACLs")
+        self.expect(run("-di", "."), 0, "2 changed")
+        self.assertEqual({name: os.getxattr("a.json", name) for name in attributes}, attributes)
+        self.assertNotIn("system.posix_acl_access", os.listxattr("b.json"))
+
+    def test_a_new_file_is_no_more_readable_than_its_input(self):
+        for mode, wanted in ((0o600, 0o600), (0o640, 0o640), (0o444, 0o644)):
+            self.write(f"{mode}.json", OLD).chmod(mode)
+            self.expect(run("-qd", f"{mode}.json", "-o", "out/", umask=0o022), 0)
+            self.assertEqual(os.stat(f"out/{mode}.json").st_mode & 0o777, wanted)
+
+    def test_in_place_refuses_a_fifo(self):
+        os.mkfifo("fifo")
+        self.expect(run("-di", "fifo"), 3, "only a regular file")
 
     def test_pace_gives_one_event_and_waits(self):
         first = event(content="4")
