@@ -61,6 +61,7 @@ std::string why_unreadable(const StoredBody& stored, Value owner, bool beside_tr
 
 void Search::run(Value root, std::string_view text, Store& store, bool array_of_bodies) {
     store_ = &store;
+    allowance_ = settings_.max_size;
     text_ = text;
     structure_.rebase(text);
     judged_exchange_ = measured_owner_ = {};
@@ -132,7 +133,7 @@ void Search::rewrite_strings(const std::vector<Value>& strings, Value owner, Val
     std::vector<std::pair<Value, StoredBody>> bodies;
     std::vector<std::pair<Value, StoredBody>> others;
     for (const Value string : strings) {
-        StoredBody stored(string.string(), settings_.max_size);
+        StoredBody stored(string.string(), allowance_);
         const bool readable =
             stored.state() == StoredBody::State::readable && is_traffic(stored.body());
         (readable ? bodies : others).emplace_back(string, std::move(stored));

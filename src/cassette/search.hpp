@@ -56,6 +56,7 @@ private:
     TextRewriter rewrite_text_;
     bool errors_count_ = true; // in the body that is being read
     Store* store_ = nullptr;
+    std::size_t allowance_ = 0; // what the document's bodies may still unpack to
     std::string_view text_;
     chat::Outline outline_;
     Edits structure_;          // of the objects taken since the last end_objects()

@@ -7,7 +7,7 @@
 
 namespace ra::cassette {
 
-StoredBody::StoredBody(std::string_view escaped, std::size_t max_size) {
+StoredBody::StoredBody(std::string_view escaped, std::size_t& allowance) {
     json::unescape(escaped, [&](std::string_view piece) { text_.append(piece); });
     text_.seal();
     std::string bytes;
@@ -20,7 +20,11 @@ StoredBody::StoredBody(std::string_view escaped, std::size_t max_size) {
     sent_size_ = bytes.size();
     gzipped_ = bytes.starts_with(wire::gzip_magic);
     if (gzipped_) {
-        const Inflated result = gunzip(bytes, max_size, body_);
+        const Inflated result = gunzip(bytes, allowance, body_);
+        allowance -= std::min(allowance, body_.size());
+        if (result == Inflated::oversized) {
+            body_ = Buffer("");
+        }
         state_ = result == Inflated::whole     ? State::readable
                  : result == Inflated::damaged ? State::damaged_gzip
                                                : State::oversized;

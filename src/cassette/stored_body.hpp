@@ -18,7 +18,8 @@ public:
     // The sizes that a recorder may have noted: as sent, unpacked, and as stored.
     using Sizes = std::array<std::uint64_t, 3>;
 
-    StoredBody(std::string_view escaped, std::size_t max_size);
+    // What it unpacks to is taken off `allowance`, which all bodies of one cassette share.
+    StoredBody(std::string_view escaped, std::size_t& allowance);
 
     State state() const { return state_; }
     bool in_base64() const { return encoded_ && sent_size_ > 0; }

@@ -151,7 +151,7 @@ YamlProjection::YamlProjection(std::string_view yaml) {
     do {
         yaml_event_t event;
         if (yaml_parser_parse(&parser, &event) == 0) {
-            problem = parser.problem != nullptr ? parser.problem : "out of memory";
+            problem = parser.error != YAML_MEMORY_ERROR ? parser.problem : throw std::bad_alloc();
             problem_line = parser.error == YAML_READER_ERROR
                                ? count_line_ends(yaml.substr(0, parser.problem_offset))
                                : parser.problem_mark.line;

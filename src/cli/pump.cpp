@@ -11,7 +11,7 @@ bool Pump::run(Upstream& upstream, const Hooks& hooks) {
     began_ = last_output_ = io::now();
     bytes_read_ = paced_events_ = 0;
     for (bool more = true; more;) {
-        const std::span<char> room = filter_.room(io::read_size);
+        const std::span<char> room = make_room();
         const std::optional<std::size_t> count = read(upstream, room, hooks);
         if (count > 0) {
             take({room.data(), *count}, hooks);
@@ -27,6 +27,17 @@ bool Pump::run(Upstream& upstream, const Hooks& hooks) {
     }
     tick();
     return true;
+}
+
+std::span<char> Pump::make_room() {
+    try {
+        return filter_.room(io::read_size);
+    } catch (const std::bad_alloc&) {
+        filter_.give_up();
+        output_.release();
+        write_out();
+        return filter_.room(io::read_size);
+    }
 }
 
 // The bytes are in the filter's own room.

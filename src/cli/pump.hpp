@@ -38,6 +38,7 @@ private:
     std::optional<std::size_t> read(Upstream& upstream, std::span<char> room, const Hooks& hooks);
     void take(std::string_view bytes, const Hooks& hooks);
     void take_paced(std::string_view bytes);
+    std::span<char> make_room();
     void give();
     void write_out();
     void end(Upstream& upstream, const std::optional<std::string>& stall);

@@ -35,8 +35,13 @@ Result Runner::run(const Input& input) {
         const bool is_url = input.path.starts_with("http://") || input.path.starts_with("https://");
         report_.fail(error.what() +
                      std::string(is_url ? "; fetch a URL with --exec curl -sSN" : ""));
-        return Result::failed;
+    } catch (const std::bad_alloc&) {
+        destination_.abandon();
+        output_.discard();
+        report_.fail(input.name() +
+                     ": out of memory; a lower --max-size passes large pieces unread");
     }
+    return Result::failed;
 }
 
 Result Runner::deliver(const Input& input) {

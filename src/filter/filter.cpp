@@ -15,7 +15,7 @@ void Filter::start(AnyForm::Hints hints) {
     input_.clear();
     edits_.clear();
     finished_ = 0;
-    changed_ = gave_any_ = false;
+    changed_ = gave_any_ = given_up_ = false;
 }
 
 void Filter::take(std::size_t count) {
@@ -66,8 +66,19 @@ void Filter::skip(const Filter& other) {
 void Filter::consume(bool at_end) {
     const std::string_view window = input_.seal();
     edits_.rebase(window);
-    finished_ = form_->consume({window, at_end}, edits_);
+    try {
+        finished_ = given_up_ ? window.size() : form_->consume({window, at_end}, edits_);
+    } catch (const std::bad_alloc&) {
+        give_up();
+    }
     changed_ = changed_ || !edits_.empty();
+}
+
+void Filter::give_up() {
+    edits_ = {};
+    finished_ = input_.size();
+    given_up_ = true;
+    pipeline_.report(chat::Outcome::malformed, "out of memory: the rest passed unchanged");
 }
 
 [[gnu::flatten]] void Filter::give(Output* output) {

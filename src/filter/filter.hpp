@@ -30,6 +30,9 @@ public:
     void take(std::string_view bytes);
     void take_end();
 
+    // For when memory has run out: what has not been given, and all that follows, passes unread.
+    void give_up();
+
     // After each take: writes what is finished, or drops it if there is no output.
     void give(Output* output);
 
@@ -67,6 +70,7 @@ private:
     std::size_t finished_ = 0;
     bool changed_ = false;
     bool gave_any_ = false;
+    bool given_up_ = false;
 };
 
 } // namespace ra::filter

@@ -7,8 +7,10 @@
 namespace ra::filter {
 
 void Context::report_invalid(std::string_view cause) const {
-    report(chat::Outcome::malformed, fmt::format("{}JSON passed unchanged: {}",
-                                                 cause == json::too_deep ? "" : "invalid ", cause));
+    report(chat::Outcome::malformed,
+           fmt::format("{}JSON passed unchanged: {}",
+                       cause == json::too_deep || cause == json::out_of_memory ? "" : "invalid ",
+                       cause));
 }
 
 // A stall, an error or a failed command has told why the input is short.

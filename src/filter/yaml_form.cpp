@@ -26,8 +26,7 @@ void YamlForm::rewrite(std::string_view yaml, Edits& edits) {
     }
     const std::string_view text = projection.json.view();
     if (text.size() > json::max_text_size || context_.scanner.scan(text)) {
-        context_.report_oversized("a cassette");
-        return;
+        throw std::bad_alloc(); // the text is valid, so only its size can stop the walk
     }
     cassette::YamlStore store(yaml, projection, context_.first_line);
     cassette_search(context_).run(context_.scanner.body().object(), text, store, false);

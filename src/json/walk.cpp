@@ -16,6 +16,7 @@ namespace ra::json {
 static_assert(padding >= simdjson::SIMDJSON_PADDING);
 
 const char* const too_deep = "nested deeper than the limit of 1024";
+const char* const out_of_memory = "there is not enough memory to read it";
 
 namespace {
 
@@ -150,7 +151,16 @@ struct Walker::Indexer {
 Walker::Walker() : indexer_(std::make_unique<Indexer>()) {}
 Walker::~Walker() = default;
 
-[[gnu::flatten]] Flaw Walker::walk(std::string_view text, Document& document) {
+Flaw Walker::walk(std::string_view text, Document& document) {
+    try {
+        return try_walk(text, document);
+    } catch (const std::bad_alloc&) {
+        indexer_->stage.reset();
+        return {out_of_memory, text.data()};
+    }
+}
+
+[[gnu::flatten]] Flaw Walker::try_walk(std::string_view text, Document& document) {
     if (!text.starts_with('{') && !text.starts_with('[')) {
         return {"expected { or [", text.data()};
     }

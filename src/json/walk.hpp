@@ -15,8 +15,9 @@ struct Flaw {
     explicit operator bool() const { return cause != nullptr; }
 };
 
-// The one cause that is a limit of ours and no fault of the text.
+// The two causes that are limits of ours and no fault of the text.
 extern const char* const too_deep;
+extern const char* const out_of_memory;
 
 // The one parser: checks all of a text against RFC 8259, and notes where its values are.
 class Walker {
@@ -30,6 +31,8 @@ public:
     Flaw walk(std::string_view text, Document& document);
 
 private:
+    Flaw try_walk(std::string_view text, Document& document);
+
     struct Indexer;
     std::unique_ptr<Indexer> indexer_;
 };

@@ -7,7 +7,7 @@ import resource
 import subprocess
 import unittest
 
-from harness import BINARY, DONE, SANITIZED, Case, body, event, run
+from harness import BINARY, DONE, SANITIZED, Case, body, compact, event, run
 
 COUNT = int(os.environ.get("GROWTH_COUNT", 20_000))
 
@@ -69,6 +69,18 @@ INPUTS = {
     ),
     "whitespace before a tag": (
         lambda n: event(content=" " * 10) * n + event(content="<think>a") + DONE,
+        0,
+    ),
+    "whitespace held beside a field that takes no text": (
+        lambda n: event(content=" " * 50, reasoning_content={}) * n + DONE,
+        0,
+    ),
+    "a mirror": (
+        lambda n: event(reasoning="a b") * n + event(content="<think>" + "ab" * n + "c") + DONE,
+        0,
+    ),
+    "spellings that nearly agree": (
+        lambda n: body(reasoning="a" * 10 * n + "b", reasoning_content="a" * 20 * n + "b"),
         0,
     ),
     "broken lines": (lambda n: b'{"a":"cut\n{"a":[\n{bad}\n' * n + body(), 4),
@@ -170,6 +182,28 @@ class Growth(Case):
             "-d", "--max-size", "1MiB", stdin=b'{"body":"%s"}' % bomb, preexec_fn=capped(32, 3)
         )
         self.expect(result, 4, "inflates past --max-size")
+
+    def test_a_cassettes_bodies_share_the_limit(self):
+        piece = base64.b64encode(gzip.compress(body(reasoning="a") + b" " * 400_000)).decode()
+        data = compact({"body": [piece] * 6})
+        self.expect(run("-d", "--max-size", "1MiB", stdin=data), 4, "inflates past --max-size")
+
+    def test_where_memory_runs_out_the_input_passes_and_the_run_goes_on(self):
+        piece = base64.b64encode(gzip.compress(b"[" + b" " * 100_000_000, 1)).decode()
+        files = {
+            "a.json": b"[" + b"1," * 4_000_000 + b"1]\n",
+            "b.yaml": b"interactions:\n" + b"- body: a\n" * 2_000_000,
+            "c.json": compact({"body": [piece] * 2}),
+            "d.json": b'{"a":"%s"}\n' % (b"a" * 150_000_000),
+        }
+        for name, data in {**files, "e.json": body(reasoning="a", content="4")}.items():
+            self.write(f"in/{name}", data)
+        result = run("-d", "in", preexec_fn=capped(100, 20))
+        self.expect(result, 4, "memory")
+        for name in files:
+            self.assertRegex(result.stderr.decode(), rf"in/{name}:\d+: .*memory")
+        last = body(reasoning="a", reasoning_content="a", content="4")
+        self.assertTrue(result.stdout == b"".join(files.values()) + last)
 
     def test_a_long_stream_needs_no_more_memory(self):
         line = event(reasoning="a" * 100).strip().decode()
