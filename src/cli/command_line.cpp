@@ -132,21 +132,25 @@ private:
     std::optional<std::string> exec_;
 };
 
-// -x, or flags and then x, as in -dx.
-bool ends_in_exec_letter(std::string_view word) {
-    return word.starts_with('-') && word.ends_with('x') &&
-           word.find_first_not_of("deiq", 1) == word.size() - 1;
+// Where the x is in -x, -dx or -dxcurl.
+std::optional<std::size_t> find_exec_letter(std::string_view word) {
+    const std::size_t at = word.find_first_not_of("deiq", 1);
+    return word.starts_with('-') && at < word.size() && word[at] == 'x' ? std::optional(at)
+                                                                        : std::nullopt;
 }
 
 Words take_command(Words& arguments, Words::iterator word) {
-    Words command(word + (word + 1 != arguments.end() && word[1] == "--" ? 2 : 1), arguments.end());
-    if (word->starts_with("--exec=")) {
-        command.insert(command.begin(), word->substr(word->find('=') + 1));
+    const std::size_t letter = find_exec_letter(*word).value_or(0);
+    const std::size_t attached = letter > 0 ? letter + 1 : std::string_view("--exec=").size();
+    Words command(word + 1, arguments.end());
+    if (attached < word->size()) {
+        command.insert(command.begin(), word->substr(attached));
+    } else if (!command.empty() && command.front() == "--") {
+        command.erase(command.begin());
     }
     require(!command.empty(), "--exec needs a command");
-    const bool has_flags = ends_in_exec_letter(*word) && word->size() > 2;
-    word->pop_back();
-    arguments.erase(has_flags ? word + 1 : word, arguments.end());
+    word->resize(letter);
+    arguments.erase(letter > 1 ? word + 1 : word, arguments.end());
     return command;
 }
 
@@ -158,7 +162,7 @@ void split_off_tail(Words& arguments, const CLI::App& app, Options& options) {
             arguments.erase(word, arguments.end());
             return;
         }
-        if (*word == "--exec" || word->starts_with("--exec=") || ends_in_exec_letter(*word)) {
+        if (*word == "--exec" || word->starts_with("--exec=") || find_exec_letter(*word)) {
             options.command = take_command(arguments, word);
             return;
         }

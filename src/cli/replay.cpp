@@ -84,7 +84,8 @@ bool Replay::try_once(const Input& input, Request& request, bool may_retry) {
         return true;
     };
     go_on();
-    CommandUpstream upstream(options_.command, request);
+    CommandUpstream upstream(options_.command, request, pipeline,
+                             options_.format == Format::text && !options_.quiet ? view : nullptr);
     const auto on_bytes = [&](std::string_view) { pipeline.expects_chat = request.is_chat(); };
     pump_.run(upstream, {.on_bytes = std::ref(on_bytes),
                          .go_on = std::ref(go_on),

@@ -35,15 +35,22 @@ std::optional<std::size_t> CommandUpstream::read(std::span<char> room,
     if (unfed.empty() && request_.whole()) {
         child_.input = {};
     }
-    // Once the command is gone, so is all that it started, and its output ends with what is there.
-    if (!ending_ && child_.has_exited()) {
-        ending_ = child_.end();
-    }
-    std::array<pollfd, 4> wanted{{{output_ended_ ? -1 : child_.output.number(), POLLIN, 0},
+    // A process that the command started may still be writing, as `tee` does. One that only keeps
+    // the pipe open after a complete reply is not waited for.
+    constexpr Duration linger = std::chrono::seconds(1);
+    const bool exited = child_.has_exited();
+    const bool lingers = exited && reply_.complete();
+    const bool ends =
+        (exited && output_ended_) || (lingers && io::now() - last_activity_ >= linger);
+    std::array<pollfd, 5> wanted{{{output_ended_ ? -1 : child_.output.number(), POLLIN, 0},
                                   {unfed.empty() ? -1 : child_.input.number(), POLLOUT, 0},
                                   {request_.whole() ? -1 : request_.descriptor(), POLLIN, 0},
+                                  {child_.errors.number(), POLLIN, 0},
                                   {io::Child::exit_notice(), POLLIN, 0}}};
-    io::wait_for(wanted, ending_ ? Duration() : timeout);
+    io::wait_for(wanted, ends ? Duration() : lingers ? sooner(timeout, linger) : timeout);
+    if (wanted[3].revents != 0) {
+        relay_errors();
+    }
     if (wanted[1].revents != 0) {
         fed_ += child_.feed(unfed);
     }
@@ -52,15 +59,30 @@ std::optional<std::size_t> CommandUpstream::read(std::span<char> room,
     }
     if (wanted[0].revents != 0) {
         if (const std::size_t count = child_.output.read(room); count > 0) {
+            last_activity_ = io::now();
             return count;
         }
         output_ended_ = true;
     }
-    return ending_ ? std::optional<std::size_t>(0) : std::nullopt;
+    return ends && wanted[3].revents == 0 ? std::optional<std::size_t>(0) : std::nullopt;
+}
+
+void CommandUpstream::relay_errors() {
+    std::array<char, 4096> block{};
+    const std::size_t count = child_.errors.read(block);
+    complaint_.append(block.data(), count);
+    if (count == 0) {
+        child_.errors = {};
+    }
+    const bool flushes = count == 0 || complaint_.size() > block.size();
+    if (const std::size_t end = flushes ? complaint_.size() : complaint_.rfind('\n') + 1; end > 0) {
+        screen_->on_complaint(std::string_view(complaint_).substr(0, end));
+        complaint_.erase(0, end);
+    }
 }
 
 std::string CommandUpstream::end(bool stalled) {
-    const auto [status, ignored_sigterm] = ending_ ? *ending_ : child_.end();
+    const auto [status, ignored_sigterm] = child_.end();
     const std::string& name = child_.output.name();
     if (stalled) {
         return ignored_sigterm ? fmt::format("{} ignored SIGTERM and was killed", name) : "";

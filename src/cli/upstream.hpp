@@ -4,6 +4,7 @@
 #include "filter/filter.hpp"
 #include "io/child.hpp"
 #include "live/watchdog.hpp"
+#include "view/view.hpp"
 
 #include <optional>
 #include <span>
@@ -74,8 +75,10 @@ private:
 // other.
 class CommandUpstream final : public Upstream {
 public:
-    CommandUpstream(const std::vector<std::string>& command, Request& request)
-        : child_(command), request_(request) {}
+    // If there is a `screen`, the command's stderr is shown by it, line by line.
+    CommandUpstream(const std::vector<std::string>& command, Request& request,
+                    const chat::Pipeline& reply, view::View* screen)
+        : child_(command, screen != nullptr), request_(request), reply_(reply), screen_(screen) {}
 
     std::optional<std::size_t> read(std::span<char> room, std::optional<Duration> timeout) override;
     void widen() const override { child_.output.widen(); }
@@ -92,11 +95,16 @@ public:
     bool ignored_request() const { return !request_.blank() && child_.left_input_unread(); }
 
 private:
+    void relay_errors();
+
     io::Child child_;
     Request& request_;
+    const chat::Pipeline& reply_;
+    view::View* screen_;
+    std::string complaint_; // a line of the command's stderr that has not ended
     std::size_t fed_ = 0;
     bool output_ended_ = false;
-    std::optional<io::Ending> ending_;
+    Duration last_activity_ = io::now();
 };
 
 } // namespace ra::cli

@@ -27,7 +27,7 @@ void on_child_signal(int /*signal*/) {
     errno = saved;
 }
 
-int spawn(const std::vector<std::string>& command, int input, int output, pid_t& pid) {
+int spawn(const std::vector<std::string>& command, int input, int output, int errors, pid_t& pid) {
     std::vector<char*> arguments;
     arguments.reserve(command.size() + 1);
     for (const std::string& word : command) {
@@ -39,6 +39,7 @@ int spawn(const std::vector<std::string>& command, int input, int output, pid_t&
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
     posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, errors, STDERR_FILENO);
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);
     sigset_t signals;
@@ -71,7 +72,7 @@ int Child::exit_notice() {
     return reader;
 }
 
-Child::Child(const std::vector<std::string>& command) {
+Child::Child(const std::vector<std::string>& command, bool pipes_errors) {
     exit_notice();
     // A whole command line in one word may hold a key, so only what comes before a space is shown.
     const std::string name = command.front().substr(0, command.front().find_first_of(" \t\n="));
@@ -81,10 +82,14 @@ Child::Child(const std::vector<std::string>& command) {
     const auto [from_child, to_us] = make_pipe(0);
     output = {from_child, name};
     const Descriptor output_writer(to_us, name);
+    const auto [complaints, to_screen] =
+        pipes_errors ? make_pipe(0) : std::array{-1, STDERR_FILENO};
+    errors = {complaints, name};
+    const Descriptor errors_writer(to_screen, name);
     fcntl(to_child, F_SETFL, O_NONBLOCK);
 
     const SignalsHeld held;
-    if (const int error = spawn(command, from_us, to_us, pid_); error != 0) {
+    if (const int error = spawn(command, from_us, to_us, to_screen, pid_); error != 0) {
         throw StartError(name,
                          name == command.front()
                              ? "start"

@@ -17,7 +17,8 @@ struct StartError : Error {
 class Child {
 public:
     // Throws StartError if it cannot start.
-    explicit Child(const std::vector<std::string>& command);
+    // With `pipes_errors`, its stderr is a pipe too.
+    Child(const std::vector<std::string>& command, bool pipes_errors);
     ~Child();
     Child(const Child&) = delete;
     Child& operator=(const Child&) = delete;
@@ -31,6 +32,7 @@ public:
 
     Descriptor input; // reset it to give the child its end of input
     Descriptor output;
+    Descriptor errors;
     // Becomes readable when the child may have exited.
     static int exit_notice();
 

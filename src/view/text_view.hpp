@@ -17,6 +17,10 @@ public:
 
     void start(const Input& input) override;
     void finish(const chat::Pipeline& pipeline) override;
+    void on_complaint(std::string_view lines) override {
+        leave_output();
+        screen_.note(lines);
+    }
     void on_read(Duration now) override;
     void on_retry(unsigned attempt, unsigned attempts) override;
     std::optional<Duration> on_pause(Duration now) override;

@@ -24,6 +24,8 @@ public:
     virtual void on_read(Duration /*now*/) {}
     // The last try is given up, and there will be another.
     virtual void on_retry(unsigned /*attempt*/, unsigned /*attempts*/) {}
+    // The command has written these lines to its stderr.
+    virtual void on_complaint(std::string_view /*lines*/) {}
     // Nothing more can be read at once. Returns how soon it wants to be told again.
     virtual std::optional<Duration> on_pause(Duration /*now*/) { return std::nullopt; }
 

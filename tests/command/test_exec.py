@@ -4,7 +4,7 @@ import os
 import signal
 from pathlib import Path
 
-from harness import DONE, PATIENCE, Case, body, compact, run, start, wait_until
+from harness import DONE, PATIENCE, Case, body, compact, event, run, start, wait_until
 
 LARGE = compact({"messages": [{"content": "x" * 5_000_000}]})
 STUBBORN = "trap '' TERM; sleep 600 & echo $$ $! > new; mv new pids; wait"
@@ -71,6 +71,20 @@ class Exec(Case):
         result = run("--exec", "sh", "-c", "sleep 600 & echo $$ $! > pids; echo 'data: [DONE]'")
         self.expect(result, 0)
         self.expect_gone()
+
+    def test_its_output_is_read_to_the_end(self):
+        result = run("-x", "sh", "-c", "(sleep 1.5; echo 'data: [DONE]') & echo : wait")
+        self.expect(result, 0, stdout=b": wait\ndata: [DONE]\n")
+
+    def test_its_name_may_follow_the_x(self):
+        self.write("reply", body(reasoning="a"))
+        self.expect(run("-xcat", "reply"), 0, stdout=body(reasoning="a"))
+        self.expect(run("-dxcat", "reply"), 0, stdout=body(reasoning="a", reasoning_content="a"))
+
+    def test_its_complaints_get_lines_of_their_own(self):
+        self.write("reply", event(reasoning="Hm"))
+        result = run("-f", "text", "-x", "sh", "-c", "cat reply; sleep 0.3; printf 'oh no' >&2")
+        self.expect(result, 6, "Hm\noh no\nreasoning-alias: ")
 
     def test_a_signal_ends_it_too(self):
         with start("--exec", "sh", "-c", STUBBORN) as process:

@@ -70,7 +70,8 @@ TEST_CASE("under --watchdog, only a request for a stream has to be answered with
             request.read_more();
         }
         live::Watchdog watchdog(options.timeouts);
-        watchdog.expect_stream(cli::CommandUpstream({"true"}, request).may_stream());
+        watchdog.expect_stream(
+            cli::CommandUpstream({"true"}, request, filter.pipeline(), nullptr).may_stream());
         watchdog.waited(10min);
         return watchdog.stall().has_value();
     };
