@@ -40,6 +40,52 @@ def messages(body):
         yield ("message",), "response", 0, True
 
 
+def direction_of(data):
+    return "request" if any("messages" in body for body in parse(data)) else "response"
+
+
+def is_whole(body):
+    return not any(is_delta for *_, is_delta in messages(body))
+
+
+def can_judge(bodies):
+    """It knows one request or reply, whose fields hold text and whose sources all say the same."""
+    found = [(follow(body, m[0]), m[1]) for body in bodies for m in messages(body)]
+    if len({side for _, side in found}) != 1 or not all(is_plain(*each) for each in found):
+        return False
+    return all(len({*fields, *blocks} - {""}) <= 1 for fields, blocks in sources_of(bodies))
+
+
+def has_mirror(bodies):
+    return any(any(fields) and any(blocks) for fields, blocks in sources_of(bodies))
+
+
+def sources_of(bodies):
+    """For each choice or turn, the whole texts of its fields, and those of its parts and tags."""
+    for deltas in gather(bodies).values():
+        thinking, content = map("".join, zip(*map(content_of, deltas)))
+        fields = map("".join, zip(*map(field_texts, deltas)))
+        yield list(fields), [thinking, without_block(content)[0]]
+
+
+def is_plain(message, side):
+    if not isinstance(message, dict):
+        return False
+    content = message.get("content") or ""
+    texts = [message.get(key) for key in SPELLINGS + DIALECTS[:2]]
+    if isinstance(content, list):
+        pieces = [piece for part in content for piece in part.get("thinking", [part])]
+        texts += [piece.get("text", 0) if isinstance(piece, dict) else 0 for piece in pieces]
+    else:
+        texts.append(content)
+    is_models = side == "response" or message.get("role") == "assistant" or "<" not in content
+    return is_models and all(text is None or is_whole_text(text) for text in texts)
+
+
+def is_whole_text(text):
+    return isinstance(text, str) and not re.search("[\ud800-\udfff]", text)
+
+
 def follow(value, path):
     for step in path:
         value = value[step]
@@ -50,6 +96,7 @@ def field_texts(message):
     """The text of each source that is a field, in the order in which they are read."""
     texts = [message.get(key) for key in SPELLINGS + DIALECTS[:2]]
     details = message.get("reasoning_details") or []
+    details = [entry for entry in details if not entry.get("type", "").endswith("encrypted")]
     texts.append("".join(entry.get("text") or entry.get("summary") or "" for entry in details))
     return [text if isinstance(text, str) else "" for text in texts]
 

@@ -230,7 +230,9 @@ golden/e.json: extra: no input gives this golden file
 
     def test_no_message_lands_in_the_output(self):
         script = 'exec "$0" -d -f text -o out 2>&-'
-        subprocess.run(["sh", "-c", script, BINARY], input=body(reasoning="a", content="4"), check=True)
+        subprocess.run(
+            ["sh", "-c", script, BINARY], input=body(reasoning="a", content="4"), check=True
+        )
         self.assertEqual(tree(), {"out": b"4\n"})
 
     def test_in_place_keeps_the_acl_and_attributes(self):

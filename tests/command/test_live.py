@@ -59,7 +59,9 @@ class Live(Case):
 
     def test_silence_after_the_end_only_ends_the_wait(self):
         for end in (event("stop"), DONE, DONE.strip()):
-            self.expect(self.ask("--idle-timeout 100ms", [ANSWER, end, HANG]), 0, stdout=ANSWER + end)
+            self.expect(
+                self.ask("--idle-timeout 100ms", [ANSWER, end, HANG]), 0, stdout=ANSWER + end
+            )
         whole = body(content="4").strip()
         self.expect(self.ask("--first-timeout 1s", [whole, HANG]), 0, stdout=whole)
 
@@ -135,11 +137,20 @@ class Live(Case):
 
     def test_before_the_form_is_known_heartbeats_go_by_the_request(self):
         unstreamed = REQUEST.replace(b"true", b"false")
-        for request, reply, beat in ((REQUEST, ANSWER + DONE, b": keep-alive\n"),
-                                     (unstreamed, body(content="4"), b"\n")):
+        for request, reply, beat in (
+            (REQUEST, ANSWER + DONE, b": keep-alive\n"),
+            (unstreamed, body(content="4"), b"\n"),
+        ):
             head = b"HTTP/1.1 100 Continue\r\n\r\nHTTP/1.1 200 OK\r\nA: b\r\n\r\n"
             self.write("reply", head + reply)
-            slow = ["--heartbeat", "20ms", "-x", "sh", "-c", "cat > /dev/null; sleep 0.3; cat reply"]
+            slow = [
+                "--heartbeat",
+                "20ms",
+                "-x",
+                "sh",
+                "-c",
+                "cat > /dev/null; sleep 0.3; cat reply",
+            ]
             self.assertRegex(run(*slow, stdin=request).stdout, rb"\A(%s)+[d{]" % beat)
             self.assertEqual(run(*slow).stdout, head + reply)
 
