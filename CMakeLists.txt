@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(
   reasoning-alias
-  VERSION 0.1.0
+  VERSION 0.2.0
   DESCRIPTION "Filter that puts a model's reasoning where the receiver looks for it"
   LANGUAGES C CXX)
 
