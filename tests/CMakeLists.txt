@@ -27,7 +27,7 @@ add_test(NAME golden-folder COMMAND reasoning-alias -d recorded -o golden --chec
 
 # Any compiler checks the fuzz targets' sources. Only clang can link them.
 add_custom_target(fuzzers)
-foreach(target entry cassette framers http tags walk)
+foreach(target entry cassette framers http parser tags)
   add_library(fuzz-${target}-code OBJECT fuzz/${target}.cpp)
   target_link_libraries(fuzz-${target}-code PUBLIC test-support)
   if(RA_FUZZ AND NOT target STREQUAL entry)

@@ -40,7 +40,7 @@ public:
     bool empty() const { return size_ == 0; }
 
     // Makes room for `count` values at end(). They count once resize() says so.
-    T* room(std::size_t count) {
+    T* prepare(std::size_t count) {
         if (count >= capacity_ - size_) [[unlikely]] {
             grow(size_ + count + 1);
         }
@@ -49,7 +49,7 @@ public:
     void resize(std::size_t size) { size_ = size; }
     void clear() { size_ = 0; }
     void push_back(const T& value) {
-        *room(1) = value;
+        *prepare(1) = value;
         ++size_;
     }
 

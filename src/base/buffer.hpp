@@ -40,14 +40,14 @@ public:
 
     template <class... Pieces> [[gnu::always_inline]] void append(const Pieces&... pieces) {
         const std::size_t added = (std::string_view(pieces).size() + ...);
-        char* to = room(added);
+        char* to = prepare(added);
         ((to = copy_bytes(to, pieces)), ...);
         resize(size() + added);
     }
 
     // Zeroes the padding, so that stale bytes there cannot pass for the rest of a cut text.
     std::string_view seal() {
-        std::memset(room(0), 0, padding);
+        std::memset(prepare(0), 0, padding);
         return view();
     }
 

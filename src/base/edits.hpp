@@ -40,7 +40,7 @@ public:
     void erase(std::string_view old) { replace(old, ""); }
 
     // Takes over edits that were made on `part`, a view into the text.
-    void adopt(const Edits& other, std::string_view part) {
+    void merge(const Edits& other, std::string_view part) {
         for (const Edit& edit : other) {
             replace(part.substr(edit.offset, edit.length), other.text_of(edit));
         }
@@ -84,7 +84,7 @@ public:
 
 private:
     [[gnu::always_inline]] void add(const Edit& edit) {
-        Edit* slot = edits_.room(1);
+        Edit* slot = edits_.prepare(1);
         const Edit* const furthest = slot - std::min(edits_.size(), few);
         for (; slot != furthest && goes_before(edit, slot[-1]); --slot) {
             *slot = slot[-1];

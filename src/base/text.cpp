@@ -9,7 +9,7 @@
 
 namespace ra {
 
-std::string_view take_line(std::string_view& text) {
+std::string_view pop_line(std::string_view& text) {
     const auto* end = std::ranges::find_if(text, [](char c) { return is_line_break(c); });
     const std::string_view line = between(text.data(), end);
     text.remove_prefix(line.size());

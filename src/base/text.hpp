@@ -65,7 +65,7 @@ constexpr std::string_view without_bom(std::string_view text) {
 }
 
 // Takes one line and its LF, CRLF or CR off the front of `text`, and returns the line without them.
-std::string_view take_line(std::string_view& text);
+std::string_view pop_line(std::string_view& text);
 std::uint64_t count_line_feeds(std::string_view text);
 std::uint64_t count_line_ends(std::string_view text);
 

@@ -29,7 +29,7 @@ bool interrupts(const Body& body, const Reply& open) {
     const Outline::Choice& first = body.outline().choices.front();
     return body.choice(first)[ChoiceKey::finish_reason].is_empty() &&
            (!body.message(first.delta)[MessageKey::role].is_empty() ||
-            open.outcome == Outcome::malformed);
+            open.verdict == Verdict::malformed);
 }
 
 } // namespace
@@ -47,7 +47,7 @@ void remember_chunk(const Body& body, Reply::LastChunk& last) {
 bool is_response(const Arrival& arrival, const Reply& open) {
     const Body& body = arrival.body;
     const Outline& outline = body.outline();
-    if (outline.has_delta || outline.has_message || body.is_native()) {
+    if (outline.has_delta || outline.has_message || body.is_ollama()) {
         return true;
     }
     // Usage, a filter's report or a bare finish. After the end mark, it starts no new stream.
@@ -55,7 +55,7 @@ bool is_response(const Arrival& arrival, const Reply& open) {
         return outline.has_choices_array || body.last(BodyKey::usage).has_children();
     }
     return arrival.opens_input && outline.has_choices_array && outline.choices.empty() &&
-           (arrival.carrier == Carrier::event ||
+           (arrival.carrier == Framing::event ||
             body[BodyKey::object].string().starts_with("chat.completion"));
 }
 
@@ -66,20 +66,20 @@ bool starts_new_reply(const Arrival& arrival, const Reply& open) {
     if (outline.has_delta && !over && open.kind == Kind::stream) [[likely]] {
         return interrupts(body, open);
     }
-    const bool in_log = arrival.carrier != Carrier::event;
+    const bool in_log = arrival.carrier != Framing::event;
     const std::string_view id = body[BodyKey::id].string();
     if (!id.empty() && id == open.id && !(outline.has_message && over && in_log)) {
         return false;
     }
-    if (body.is_native()) {
+    if (body.is_ollama()) {
         const std::string_view model = body[BodyKey::model].string();
-        return over || open.kind != Kind::native_stream ||
+        return over || open.kind != Kind::ollama_stream ||
                (!model.empty() && !open.model.empty() && model != open.model);
     }
     if (!outline.has_delta && !outline.has_message) {
         return arrival.error && over && in_log;
     }
-    if (open.kind == Kind::native_stream || (!outline.has_delta && in_log)) {
+    if (open.kind == Kind::ollama_stream || (!outline.has_delta && in_log)) {
         return true;
     }
     if (!id.empty()) {
@@ -92,10 +92,10 @@ bool starts_new_reply(const Arrival& arrival, const Reply& open) {
 
 Reply::Kind kind_of(const Arrival& arrival) {
     const Body& body = arrival.body;
-    if (body.is_native()) {
-        return Kind::native_stream;
+    if (body.is_ollama()) {
+        return Kind::ollama_stream;
     }
-    const bool is_chunk = arrival.carrier == Carrier::event || body.outline().has_delta ||
+    const bool is_chunk = arrival.carrier == Framing::event || body.outline().has_delta ||
                           (!arrival.error && body[BodyKey::object].is("chat.completion.chunk"));
     return is_chunk ? Kind::stream : Kind::body;
 }

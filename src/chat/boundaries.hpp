@@ -9,7 +9,7 @@
 namespace ra::chat {
 
 // How a body or chunk arrived, which says where its stream can end.
-enum class Carrier : std::uint8_t {
+enum class Framing : std::uint8_t {
     event,  // in an event stream, which has its own end mark
     record, // in a log or array, where only the chunks themselves show it
     alone,  // with no place after it for an added chunk
@@ -17,7 +17,7 @@ enum class Carrier : std::uint8_t {
 
 struct Arrival {
     const Body& body;
-    Carrier carrier;
+    Framing carrier;
     json::Value error; // if it reports one
     bool opens_input;
 };

@@ -1,7 +1,7 @@
 #include "chat/errors.hpp"
 
 #include "base/secrets.hpp"
-#include "json/walk.hpp"
+#include "json/parser.hpp"
 
 #include <fmt/format.h>
 

@@ -21,13 +21,13 @@ std::string_view concatenate(std::string_view first, std::string_view second,
 
 } // namespace
 
-void Interpreter::read(Delta& delta, Reading& reading, const Extraction& extraction) {
-    read_fields(delta, reading, extraction);
+void Interpreter::read(Delta& delta, ExtractState& state, const Extraction& extraction) {
+    read_fields(delta, state, extraction);
     const Value content = delta.message[MessageKey::content];
     delta.answer = content.is_number() ? content.raw() : content.string();
-    const bool seeks_tags = !extraction.tags.empty() && !reading.tags.answering();
+    const bool seeks_tags = !extraction.tags.empty() && !state.tags.answering();
     if (content.is_array() || (seeks_tags && (!delta.answer.empty() || delta.last))) {
-        read_content(delta, reading, extraction);
+        read_content(delta, state, extraction);
     }
 }
 
@@ -46,7 +46,7 @@ void Interpreter::read(Delta& delta, Reading& reading, const Extraction& extract
     return details_.view();
 }
 
-[[gnu::always_inline]] inline void Interpreter::read_fields(Delta& delta, Reading& reading,
+[[gnu::always_inline]] inline void Interpreter::read_fields(Delta& delta, ExtractState& state,
                                                             const Extraction& extraction) {
     const std::string_view first = delta.message[MessageKey::reasoning].string();
     const std::string_view second = delta.message[MessageKey::reasoning_content].string();
@@ -60,23 +60,23 @@ void Interpreter::read(Delta& delta, Reading& reading, const Extraction& extract
             delta.field.data() == second.data() ? Source::reasoning_content : Source::reasoning;
     }
     const bool tracks = !delta.whole && extraction.parts;
-    delta.reasoning = tracks ? reading.transcript.add(0, delta.field) : delta.field;
+    delta.reasoning = tracks ? state.transcript.add(0, delta.field) : delta.field;
     for (const Source source :
          {Source::reasoning_text, Source::thinking, Source::reasoning_details}) {
         if (delta.message.last(key_of(source))) {
-            read_further_field(delta, reading, extraction, source);
+            read_further_field(delta, state, extraction, source);
         }
     }
     delta.merged = delta.reasoning.size() != delta.field.size();
-    reading.drawn = std::min(reading.drawn, delta.source);
+    state.source_field = std::min(state.source_field, delta.source);
 }
 
-[[gnu::noinline]] void Interpreter::read_further_field(Delta& delta, Reading& reading,
+[[gnu::noinline]] void Interpreter::read_further_field(Delta& delta, ExtractState& state,
                                                        const Extraction& extraction,
                                                        Source source) {
     const bool merges = source <= extraction.merges_up_to;
     const bool is_first =
-        delta.whole ? is_blank(delta.field) : delta.field.empty() && source <= reading.drawn;
+        delta.whole ? is_blank(delta.field) : delta.field.empty() && source <= state.source_field;
     const std::string_view text = merges || is_first ? field_text(delta.message, source) : "";
     if (text.empty()) {
         return;
@@ -84,38 +84,38 @@ void Interpreter::read(Delta& delta, Reading& reading, const Extraction& extract
     if (delta.whole) {
         delta.reasoning = delta.field = join(delta.field, text, fields_);
     } else if (text == delta.field) {
-        reading.transcript.catch_up(number_of(source));
+        state.transcript.catch_up(number_of(source));
         return;
     } else {
         const std::string_view added =
-            extraction.parts ? reading.transcript.add(merges ? number_of(source) : 0, text) : text;
+            extraction.parts ? state.transcript.add(merges ? number_of(source) : 0, text) : text;
         delta.reasoning = concatenate(delta.reasoning, added, merged_);
         delta.field = delta.field.empty() ? text : delta.field;
     }
     delta.source = delta.field.data() == text.data() ? source : delta.source;
 }
 
-[[gnu::noinline]] void Interpreter::read_content(Delta& delta, Reading& reading,
+[[gnu::noinline]] void Interpreter::read_content(Delta& delta, ExtractState& state,
                                                  const Extraction& extraction) {
-    const bool starts_open = extraction.starts_open && reading.drawn == Source::none;
+    const bool starts_open = extraction.starts_open && state.source_field == Source::none;
     reasoning_.clear();
     answer_.clear();
     if (delta.message[MessageKey::content].is_array()) {
-        read_parts(delta, reading, extraction, starts_open);
+        read_parts(delta, state, extraction, starts_open);
         return;
     }
-    reading.tags.feed(delta.answer, extraction.tags, starts_open, {reasoning_, answer_});
+    state.tags.feed(delta.answer, extraction.tags, starts_open, {reasoning_, answer_});
     if (delta.last) {
-        reading.tags.release(starts_open, {reasoning_, answer_});
+        state.tags.release(starts_open, {reasoning_, answer_});
     }
     if (answer_.view() != delta.answer) {
         delta.answer = answer_.view();
         delta.content = Delta::Content::answer;
     }
-    add_lifted(delta, reading, Source::tags);
+    add_lifted(delta, state, Source::tags);
 }
 
-void Interpreter::read_parts(Delta& delta, Reading& reading, const Extraction& extraction,
+void Interpreter::read_parts(Delta& delta, ExtractState& state, const Extraction& extraction,
                              bool starts_open) {
     auto& [removed, new_texts, answer_has_no_part] = part_changes_;
     removed.clear();
@@ -135,7 +135,7 @@ void Interpreter::read_parts(Delta& delta, Reading& reading, const Extraction& e
             if (extraction.tags.empty()) {
                 answer_.append(text.string());
             } else {
-                reading.tags.feed(text.string(), extraction.tags, starts_open, split);
+                state.tags.feed(text.string(), extraction.tags, starts_open, split);
             }
             new_texts.push_back({text, offset, answer_.size() - offset});
             only_plain_text = only_plain_text && is_plain_text_part(part);
@@ -144,10 +144,10 @@ void Interpreter::read_parts(Delta& delta, Reading& reading, const Extraction& e
         }
     }
     if (delta.last) {
-        reading.tags.release(starts_open, split);
+        state.tags.release(starts_open, split);
     }
     answer_has_no_part = new_texts.empty() && !answer_.empty();
-    if (delta.whole && !reading.tags.saw_block()) {
+    if (delta.whole && !state.tags.saw_block()) {
         new_texts.clear(); // whitespace may have been held from one part to the next, for nothing
     } else if (!new_texts.empty()) {
         new_texts.back().length = answer_.size() - new_texts.back().offset;
@@ -157,13 +157,13 @@ void Interpreter::read_parts(Delta& delta, Reading& reading, const Extraction& e
     delta.keeps_thinking_part = has_thinking && !extraction.parts;
     delta.kept = kept_.view();
     delta.part_changes = &part_changes_;
-    const bool lifted = !removed.empty() || (delta.whole && reading.tags.saw_block());
+    const bool lifted = !removed.empty() || (delta.whole && state.tags.saw_block());
     if (only_plain_text && (lifted || extraction.flattens)) {
         delta.content = Delta::Content::answer;
     } else if (extraction.parts || !extraction.tags.empty()) {
         delta.content = Delta::Content::changed_parts;
     }
-    add_lifted(delta, reading, has_thinking && extraction.parts ? Source::parts : Source::tags);
+    add_lifted(delta, state, has_thinking && extraction.parts ? Source::parts : Source::tags);
 }
 
 // Returns whether all of the part goes. What is not text, such as a reference, stays in it.
@@ -187,7 +187,7 @@ bool Interpreter::read_thinking_part(Value part, bool lift) {
 }
 
 // A block is always reasoning. Only what repeats a field is left out.
-void Interpreter::add_lifted(Delta& delta, Reading& reading, Source source) {
+void Interpreter::add_lifted(Delta& delta, ExtractState& state, Source source) {
     if (reasoning_.empty()) {
         return;
     }
@@ -195,7 +195,7 @@ void Interpreter::add_lifted(Delta& delta, Reading& reading, Source source) {
     if (delta.whole) {
         delta.reasoning = join(before, reasoning_.view(), merged_);
     } else if (const std::string_view added =
-                   reading.transcript.add(number_of(Source::tags), reasoning_.view());
+                   state.transcript.add(number_of(Source::tags), reasoning_.view());
                !added.empty()) {
         delta.reasoning = concatenate(before, added, merged_);
     }

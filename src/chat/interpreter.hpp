@@ -20,28 +20,29 @@ struct Extraction {
 };
 
 // What one choice's earlier deltas mean for its next.
-struct Reading {
+struct ExtractState {
     TagReader tags;
     Transcript transcript;
-    Source drawn = Source::none; // the foremost field that has given text
+    Source source_field = Source::none; // the foremost field that has given text
 };
 
 // Reads a message in any dialect into a Delta. It knows nothing of modes.
 class Interpreter {
 public:
-    void read(Delta& delta, Reading& reading, const Extraction& extraction);
+    void read(Delta& delta, ExtractState& state, const Extraction& extraction);
 
     // The text of one source that is a field, whether or not it is the one that counts.
     std::string_view field_text(const Message& message, Source source);
 
 private:
-    void read_fields(Delta& delta, Reading& reading, const Extraction& extraction);
-    void read_further_field(Delta& delta, Reading& reading, const Extraction& extraction,
+    void read_fields(Delta& delta, ExtractState& state, const Extraction& extraction);
+    void read_further_field(Delta& delta, ExtractState& state, const Extraction& extraction,
                             Source source);
-    void read_content(Delta& delta, Reading& reading, const Extraction& extraction);
-    void read_parts(Delta& delta, Reading& reading, const Extraction& extraction, bool starts_open);
+    void read_content(Delta& delta, ExtractState& state, const Extraction& extraction);
+    void read_parts(Delta& delta, ExtractState& state, const Extraction& extraction,
+                    bool starts_open);
     bool read_thinking_part(json::Value part, bool lift);
-    void add_lifted(Delta& delta, Reading& reading, Source source);
+    void add_lifted(Delta& delta, ExtractState& state, Source source);
 
     Buffer details_;
     std::string fields_;

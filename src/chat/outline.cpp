@@ -20,7 +20,7 @@ namespace ra::chat {
 
     const json::Value list = top.last(BodyKey::choices);
     has_choices_array = list.is_array();
-    native = message_at(has_choices_array ? json::Value() : top.last(BodyKey::message));
+    ollama = message_at(has_choices_array ? json::Value() : top.last(BodyKey::message));
     for (const json::Value element : has_choices_array ? list : json::Value()) {
         if (!element.is_object()) {
             continue;

@@ -78,7 +78,7 @@ struct Outline {
 
     json::FieldIndex<BodyKey> fields;
     std::vector<Choice> choices;
-    MessagePlace native; // Ollama's top-level message
+    MessagePlace ollama; // Ollama's top-level message
     bool has_choices_array = false;
     bool has_delta = false;
     bool has_message = false;
@@ -125,12 +125,12 @@ public:
     Message message(const Outline::MessagePlace& message) const {
         return {object().descendant(message.place), message.fields};
     }
-    bool is_native() const {
-        return outline_->native.place != 0 && last(BodyKey::done).is_boolean();
+    bool is_ollama() const {
+        return outline_->ollama.place != 0 && last(BodyKey::done).is_boolean();
     }
 
     bool has_messages() const {
-        return outline_->has_delta || outline_->has_message || outline_->has_history || is_native();
+        return outline_->has_delta || outline_->has_message || outline_->has_history || is_ollama();
     }
 
 private:

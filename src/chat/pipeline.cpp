@@ -23,7 +23,7 @@ Pipeline::Pipeline(const Settings& settings, Listener* listener)
 void Pipeline::restart(bool after_replies) {
     reply_.reset();
     routine_ = {};
-    verdict_ = {};
+    diagnostics_ = {};
     progress_ = {};
     after_replies_ = after_replies;
     has_added_chunk_ = false;
@@ -39,7 +39,7 @@ void Pipeline::skip(const Pipeline& other) {
     progress_.finish = other.progress_.finish ? other.progress_.finish : progress_.finish;
 }
 
-[[gnu::noinline, gnu::flatten]] bool Pipeline::take_new(const Body& body, Carrier carrier,
+[[gnu::noinline, gnu::flatten]] bool Pipeline::take_new(const Body& body, Framing carrier,
                                                         Edits& edits) {
     routine_.outline = nullptr;
     const bool request = body.outline().has_history && !body.outline().has_delta;
@@ -60,7 +60,7 @@ void Pipeline::skip(const Pipeline& other) {
     if (response || arrival.error) {
         take_response(arrival, edits);
     }
-    if (response && !request && carrier != Carrier::alone && is_routine(body)) {
+    if (response && !request && carrier != Framing::alone && is_routine(body)) {
         routine_.outline = &body.outline();
         routine_.envelope = body.envelope();
     }
@@ -77,7 +77,7 @@ void Pipeline::skip(const Pipeline& other) {
             listener_->on_choice(body.choice(outline.choices.front()).object(), routine_.slot);
         }
     }
-    take_piece(body.message(outline.has_delta ? outline.choices.front().delta : outline.native),
+    take_piece(body.message(outline.has_delta ? outline.choices.front().delta : outline.ollama),
                routine_.slot, false, edits);
 }
 
@@ -86,7 +86,7 @@ bool Pipeline::is_routine(const Body& body) const {
     const bool one_delta =
         reply_.kind == Kind::stream
             ? outline.choices.size() == 1 && outline.has_delta && !outline.has_message
-            : reply_.kind == Kind::native_stream && body.is_native();
+            : reply_.kind == Kind::ollama_stream && body.is_ollama();
     const std::string_view model = body[BodyKey::model].string();
     return one_delta && body.envelope() != 0 && !reply_.error &&
            reply_.choices[routine_.slot].finish.empty() && (model.empty() || model == reply_.model);
@@ -139,11 +139,11 @@ void Pipeline::take_response(const Arrival& arrival, Edits& edits) {
         listener_->on_body(body, reply_);
     }
 
-    const bool last = arrival.error || arrival.carrier == Carrier::alone;
+    const bool last = arrival.error || arrival.carrier == Framing::alone;
     for (std::size_t position = 0; position < outline.choices.size(); ++position) {
         take_choice(body, outline.choices[position], position, last, edits);
     }
-    const bool done = body.is_native() && take_native(body, last, edits);
+    const bool done = body.is_ollama() && take_ollama(body, last, edits);
 
     if (arrival.error) {
         report(UpstreamError::from_value(arrival.error));
@@ -154,14 +154,14 @@ void Pipeline::take_response(const Arrival& arrival, Edits& edits) {
 }
 
 // Ollama's own form, which has one choice. Returns whether that is done.
-[[gnu::noinline]] bool Pipeline::take_native(const Body& body, bool last, Edits& edits) {
+[[gnu::noinline]] bool Pipeline::take_ollama(const Body& body, bool last, Edits& edits) {
     const std::size_t slot = routine_.slot = reply_.slot_of("0", 0);
     const bool done = body.last(BodyKey::done).is_true();
     if (done) {
         const std::string_view reason = body.object()["done_reason"].string();
         reply_.finish(slot, reason.empty() ? "stop" : reason, {});
     }
-    take_piece(body.message(body.outline().native), slot, last || done, edits);
+    take_piece(body.message(body.outline().ollama), slot, last || done, edits);
     return done;
 }
 
@@ -190,15 +190,15 @@ void Pipeline::take_choice(const Body& body, const Outline::Choice& place, std::
 void Pipeline::take_piece(const Message& message, std::size_t slot, bool last, Edits& edits) {
     Choice& choice = reply_.choices[slot];
     choice.streamed = choice.streamed || says_anything(message);
-    if (std::max(choice.reading.tags.held(), choice.writing.probe.held()) > settings_.max_size)
+    if (std::max(choice.state.tags.held(), choice.writing.probe.held()) > settings_.max_size)
         [[unlikely]] {
-        report(Outcome::malformed, "more whitespace before a tag than --max-size allows");
+        report(Verdict::malformed, "more whitespace before a tag than --max-size allows");
         choice.writing.probe = {};
         last = true;
     }
     Delta delta{.message = message, .last = last};
     const bool was_pending = choice.pending();
-    report_obstacle(rewriter_.rewrite_piece(delta, choice.reading, choice.writing, edits));
+    report_obstacle(rewriter_.rewrite_piece(delta, choice.state, choice.writing, edits));
     if (choice.pending() != was_pending) [[unlikely]] {
         reply_.note_pending(slot);
     }
@@ -209,7 +209,7 @@ void Pipeline::take_piece(const Message& message, std::size_t slot, bool last, E
                                                           Edits& edits) {
     Choice& choice = reply_.choices[slot];
     Delta delta{.message = message, .whole = true, .last = true};
-    report_obstacle(rewriter_.rewrite_whole(delta, choice.reading.drawn, edits));
+    report_obstacle(rewriter_.rewrite_whole(delta, choice.state.source_field, edits));
     if (choice.streamed) {
         return;
     }
@@ -279,7 +279,7 @@ void Pipeline::settle_all() {
     }
     const Buffer text(reply_.empty_chunk(slots));
     if (!added_chunk_scanner_) {
-        added_chunk_scanner_ = std::make_unique<Scanner>();
+        added_chunk_scanner_ = std::make_unique<CachingParser>();
     }
     added_chunk_scanner_->scan(text.view());
     const Body body = added_chunk_scanner_->body();
@@ -287,7 +287,7 @@ void Pipeline::settle_all() {
     for (std::size_t position = 0; position < slots.size(); ++position) {
         const Outline& outline = body.outline();
         take_piece(
-            body.message(body.is_native() ? outline.native : outline.choices[position].delta),
+            body.message(body.is_ollama() ? outline.ollama : outline.choices[position].delta),
             slots[position], true, edits);
     }
     added_chunk_ = edits.applied(text.view());
@@ -297,7 +297,7 @@ void Pipeline::settle_all() {
 [[gnu::noinline]] void Pipeline::end_stream(bool marked) {
     if (marked && progress_.events++ == 0 && !after_replies_ && reply_.kind == Kind::none &&
         !settings_.read_only) {
-        report(Outcome::ok, "note: the reply has no answer: the stream has nothing before [DONE]");
+        report(Verdict::ok, "note: the reply has no answer: the stream has nothing before [DONE]");
     }
     progress_.has_end_mark = progress_.has_end_mark || marked;
     if (reply_.kind == Kind::none) {
@@ -307,9 +307,9 @@ void Pipeline::settle_all() {
     if (!marked && !reply_.finished()) {
         report_timeout();
     }
-    if (!marked && !reply_.finished() && reply_.outcome < Outcome::incomplete) {
-        report(Outcome::incomplete,
-               reply_.kind == Kind::native_stream
+    if (!marked && !reply_.finished() && reply_.verdict < Verdict::incomplete) {
+        report(Verdict::incomplete,
+               reply_.kind == Kind::ollama_stream
                    ? "incomplete: the stream ended before \"done\":true"
                    : "incomplete: the stream ended with no finish_reason and no [DONE]");
     }
@@ -317,9 +317,9 @@ void Pipeline::settle_all() {
 }
 
 void Pipeline::report_timeout() {
-    if (const std::optional<Fault> timeout = std::exchange(timeout_, std::nullopt)) {
+    if (const std::optional<Diagnostic> timeout = std::exchange(timeout_, std::nullopt)) {
         line = timeout->line;
-        report(Outcome::stalled, timeout->message);
+        report(Verdict::stalled, timeout->message);
     }
 }
 
@@ -331,15 +331,15 @@ void Pipeline::end_input() {
 }
 
 void Pipeline::end_fault() {
-    if (reply_.kind == Kind::none && reply_.outcome != Outcome::ok) {
+    if (reply_.kind == Kind::none && reply_.verdict != Verdict::ok) {
         end_reply();
     }
 }
 
 [[gnu::noinline]] void Pipeline::end_reply() {
-    if (!reply_.answered && reply_.outcome == Outcome::ok && reply_.kind > Kind::request) {
+    if (!reply_.answered && reply_.verdict == Verdict::ok && reply_.kind > Kind::request) {
         const std::string finish = reply_.choices.empty() ? "" : reply_.choices.front().finish;
-        report(Outcome::ok,
+        report(Verdict::ok,
                "note: the reply has no answer" +
                    (finish.empty() ? "" : "; finish_reason is " + printable(finish, 40)));
     }
@@ -354,11 +354,11 @@ void Pipeline::end_fault() {
     routine_ = {};
 }
 
-[[gnu::noinline]] void Pipeline::report(Outcome outcome, std::string_view message) {
+[[gnu::noinline]] void Pipeline::report(Verdict verdict, std::string_view message) {
     progress_.began_with_fault =
-        progress_.began_with_fault || (progress_.events == 0 && outcome != Outcome::ok);
-    verdict_.add(outcome, line, message);
-    reply_.outcome = std::max(reply_.outcome, outcome);
+        progress_.began_with_fault || (progress_.events == 0 && verdict != Verdict::ok);
+    diagnostics_.add(verdict, line, message);
+    reply_.verdict = std::max(reply_.verdict, verdict);
 }
 
 [[gnu::noinline]] void Pipeline::report(UpstreamError error) {
@@ -371,7 +371,7 @@ void Pipeline::end_fault() {
     ++progress_.errors;
     progress_.has_response = true;
     progress_.request_at_fault = progress_.request_at_fault || error.blames_request();
-    report(Outcome::error, error.describe());
+    report(Verdict::error, error.describe());
     reply_.kind = reply_.kind == Kind::none ? Kind::stream : reply_.kind;
     if (!reply_.error) {
         reply_.error = std::move(error);

@@ -40,15 +40,15 @@ public:
     // replies.
     void restart(bool after_replies = false);
 
-    bool at_rest() const {
+    bool idle() const {
         return after_replies_ && reply_.kind == Reply::Kind::none &&
-               reply_.outcome == Outcome::ok && reply_.keep_alives == 0;
+               reply_.verdict == Verdict::ok && reply_.keep_alives == 0;
     }
     // Counts the replies that another pipeline has taken in its place.
     void skip(const Pipeline& other);
 
     // Adds a body's edits. False if it is not chat traffic.
-    bool take(const Body& body, Carrier carrier, Edits& edits) {
+    bool take(const Body& body, Framing carrier, Edits& edits) {
         ++progress_.events;
         if (&body.outline() != routine_.outline || body.envelope() != routine_.envelope) {
             return take_new(body, carrier, edits);
@@ -68,11 +68,11 @@ public:
     }
 
     void keep_alive() { ++reply_.keep_alives; }
-    void report(Outcome outcome, std::string_view message);
+    void report(Verdict verdict, std::string_view message);
     void report(UpstreamError error);
     // Says that a timer has ended the input. That is a fault only if something is found missing.
     void time_out(std::string message) {
-        timeout_ = Fault{Outcome::stalled, std::move(message), line};
+        timeout_ = Diagnostic{Verdict::stalled, std::move(message), line};
     }
     void report_timeout();
     // Whether a response has come, and nothing of it is missing.
@@ -83,7 +83,7 @@ public:
     // A fault that is no part of a stream counts as a reply of its own.
     void end_fault();
 
-    const Verdict& verdict() const { return verdict_; }
+    const Diagnostics& diagnostics() const { return diagnostics_; }
     const Progress& progress() const { return progress_; }
     const Reply& reply() const { return reply_; }
 
@@ -102,12 +102,12 @@ private:
         std::size_t slot = 0;
     };
 
-    bool take_new(const Body& body, Carrier carrier, Edits& edits);
+    bool take_new(const Body& body, Framing carrier, Edits& edits);
     void take_routine(const Body& body, Edits& edits);
     bool is_routine(const Body& body) const;
     void take_request(const Body& body, Edits& edits);
     void take_response(const Arrival& arrival, Edits& edits);
-    bool take_native(const Body& body, bool last, Edits& edits);
+    bool take_ollama(const Body& body, bool last, Edits& edits);
     void take_choice(const Body& body, const Outline::Choice& place, std::size_t position,
                      bool last, Edits& edits);
     void take_piece(const Message& message, std::size_t slot, bool last, Edits& edits);
@@ -115,7 +115,7 @@ private:
     void watch(const Delta& delta, std::size_t slot);
     void report_obstacle(std::string_view obstacle) {
         if (!obstacle.empty()) [[unlikely]] {
-            report(Outcome::malformed, obstacle);
+            report(Verdict::malformed, obstacle);
         }
     }
 
@@ -130,13 +130,13 @@ private:
     Rewriter rewriter_;
     Reply reply_;
     Routine routine_;
-    Verdict verdict_;
+    Diagnostics diagnostics_;
     Progress progress_;
-    std::optional<Fault> timeout_;
+    std::optional<Diagnostic> timeout_;
     bool after_replies_ = false;
     std::string added_chunk_;
     bool has_added_chunk_ = false;
-    std::unique_ptr<Scanner> added_chunk_scanner_; // made when first needed
+    std::unique_ptr<CachingParser> added_chunk_scanner_; // made when first needed
 };
 
 } // namespace ra::chat

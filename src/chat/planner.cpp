@@ -71,7 +71,7 @@ bool Planner::has_work(const Delta& delta, Mode mode) {
     }
 }
 
-void Planner::plan(const Delta& delta, const Rule& rule, Writing& writing, Edits& edits) {
+void Planner::plan(const Delta& delta, const Rule& rule, InlineState& writing, Edits& edits) {
     edits_ = &edits;
     editor_.start(delta.message.object(), edits);
     switch (rule.mode) {
@@ -156,7 +156,7 @@ void Planner::rename(const Delta& delta, const Rule& rule) {
     write_content(delta);
 }
 
-[[gnu::noinline]] void Planner::write_tags(const Delta& delta, Writing& writing) {
+[[gnu::noinline]] void Planner::write_tags(const Delta& delta, InlineState& writing) {
     if (!obstacle(delta.message, Mode::tags).empty()) {
         return;
     }
@@ -190,7 +190,7 @@ void Planner::write_whole_block(const Delta& delta) {
     write_content(rest, text_.view());
 }
 
-void Planner::write_piece_of_block(const Delta& delta, Writing& writing) {
+void Planner::write_piece_of_block(const Delta& delta, InlineState& writing) {
     const Tag& tag = settings_.tags.written();
     const bool inside_own = writing.probe.inside();
     const bool mid_tag = writing.probe.mid_tag() && !delta.last;

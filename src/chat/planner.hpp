@@ -9,7 +9,7 @@
 namespace ra::chat {
 
 // What has been written into one choice's content so far.
-struct Writing {
+struct InlineState {
     TagWriter block;
     TagReader probe;       // Follows a block that the content has by itself.
     Transcript transcript; // What that block has said, and what was written since.
@@ -28,16 +28,16 @@ public:
     // Whether a mode has any reasoning to write.
     static bool has_work(const Delta& delta, Mode mode);
 
-    void plan(const Delta& delta, const Rule& rule, Writing& writing, Edits& edits);
+    void plan(const Delta& delta, const Rule& rule, InlineState& writing, Edits& edits);
 
 private:
     void duplicate(const Delta& delta);
     void rename(const Delta& delta, const Rule& rule);
-    void write_tags(const Delta& delta, Writing& writing);
+    void write_tags(const Delta& delta, InlineState& writing);
     void write_parts(const Delta& delta);
 
     void write_whole_block(const Delta& delta);
-    void write_piece_of_block(const Delta& delta, Writing& writing);
+    void write_piece_of_block(const Delta& delta, InlineState& writing);
     bool read_own_block(TagReader& probe, const Delta& delta);
     void give(const Delta& delta, MessageKey key, json::Value anchor, std::string_view text);
     void write_content(const Delta& delta, std::string_view prefix = {});

@@ -6,7 +6,7 @@ namespace ra::chat {
 
 void Reply::reset() {
     kind = Kind::none;
-    outcome = Outcome::ok;
+    verdict = Verdict::ok;
     error.reset();
     id.clear();
     model.clear();
@@ -52,7 +52,7 @@ void Reply::finish(std::size_t slot, std::string_view reason, std::string_view c
         deltas += fmt::format(R"({}{{"index":{},"delta":{{}},"finish_reason":null}})",
                               deltas.empty() ? "" : ",", choices[slot].index);
     }
-    if (kind == Kind::native_stream) {
+    if (kind == Kind::ollama_stream) {
         return fmt::format(
             R"({{"model":"{}","message":{{"role":"assistant","content":""}},"done":false}})",
             model);

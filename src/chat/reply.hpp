@@ -1,10 +1,10 @@
 #pragma once
 
 #include "base/interface.hpp"
+#include "chat/diagnostics.hpp"
 #include "chat/errors.hpp"
 #include "chat/interpreter.hpp"
 #include "chat/planner.hpp"
-#include "chat/verdict.hpp"
 
 #include <map>
 #include <optional>
@@ -18,21 +18,21 @@ namespace ra::chat {
 struct Choice {
     std::string index;  // as spelt, so that a huge one costs nothing
     std::string finish; // escaped
-    Reading reading;
-    Writing writing;
+    ExtractState state;
+    InlineState writing;
     bool streamed = false; // its deltas have said something, so a `message` beside them is a copy
     std::string told_reasoning; // by an earlier `message`, if there are no deltas
     std::string told_answer;
 
     // Whether the output still owes it something: held text, or a closing tag.
     bool pending() const {
-        return reading.tags.held() > 0 || writing.block.open() || !writing.deferred.empty();
+        return state.tags.held() > 0 || writing.block.open() || !writing.deferred.empty();
     }
 };
 
 // One request, or one response: a body, or a stream as far as it has come.
 struct Reply {
-    enum class Kind : std::uint8_t { none, request, body, stream, native_stream };
+    enum class Kind : std::uint8_t { none, request, body, stream, ollama_stream };
 
     // The choice with this index, added if it is new. `position` is where it is most likely to be.
     std::size_t slot_of(std::string_view index, std::size_t position) {
@@ -53,7 +53,7 @@ struct Reply {
     std::string empty_chunk(std::span<const std::size_t> slots) const;
 
     Kind kind = Kind::none;
-    Outcome outcome = Outcome::ok;
+    Verdict verdict = Verdict::ok;
     std::optional<UpstreamError> error;
     std::string id; // escaped, like the model
     std::string model;

@@ -25,28 +25,29 @@ namespace ra::chat {
     after_block_.tags = extraction_.parts ? settings_.tags.all() : extraction_.tags;
 }
 
-std::string_view Rewriter::rewrite_whole(Delta& delta, Source drawn, Edits& edits) {
+std::string_view Rewriter::rewrite_whole(Delta& delta, Source source_field, Edits& edits) {
     const bool from_model =
         direction_ == Direction::response || delta.message[MessageKey::role].is("assistant");
     Extraction extraction =
         from_model ? extraction_ : Extraction{.merges_up_to = extraction_.merges_up_to};
-    extraction.starts_open = extraction.starts_open && drawn == Source::none;
-    Reading reading;
-    Writing writing;
-    return rewrite(delta, reading, writing, extraction, edits);
+    extraction.starts_open = extraction.starts_open && source_field == Source::none;
+    ExtractState state;
+    InlineState writing;
+    return rewrite(delta, state, writing, extraction, edits);
 }
 
-std::string_view Rewriter::rewrite(Delta& delta, Reading& reading, Writing& writing,
+std::string_view Rewriter::rewrite(Delta& delta, ExtractState& state, InlineState& writing,
                                    const Extraction& extraction, Edits& edits) {
     const std::string_view obstacle =
         settings_.shows_text ? "" : Planner::obstacle(delta.message, rule_.mode);
-    if (!obstacle.empty() && would_lose_text(delta, reading, extraction)) [[unlikely]] {
+    if (!obstacle.empty() && would_lose_text(delta, state, extraction)) [[unlikely]] {
         return obstacle;
     }
-    const Source drawn = reading.drawn;
-    interpreter_.read(delta, reading, extraction);
+    const Source source_field = state.source_field;
+    interpreter_.read(delta, state, extraction);
     if (!obstacle.empty()) [[unlikely]] {
-        reading.drawn = drawn; // text that is not passed on makes no later source a repeat
+        state.source_field =
+            source_field; // text that is not passed on makes no later source a repeat
         delta.merged = false;
     }
     if (!settings_.read_only) {
@@ -58,10 +59,11 @@ std::string_view Rewriter::rewrite(Delta& delta, Reading& reading, Writing& writ
 }
 
 // Reads with a state of its own, so that the stream's stays as it is if the message does.
-[[gnu::noinline]] bool Rewriter::would_lose_text(Delta& delta, const Reading& reading,
+[[gnu::noinline]] bool Rewriter::would_lose_text(Delta& delta, const ExtractState& state,
                                                  const Extraction& extraction) {
     Delta trial = delta;
-    Reading forked{reading.tags.fork(), {}, std::max(reading.drawn, Source::reasoning_details)};
+    ExtractState forked{
+        state.tags.fork(), {}, std::max(state.source_field, Source::reasoning_details)};
     interpreter_.read(trial, forked, extraction);
     const bool would = Planner::has_work(trial, rule_.mode);
     delta = would ? trial : delta;

@@ -15,17 +15,18 @@ public:
 
     // Each fills in the delta. If the mode would lose text, the message is left alone, and the
     // reason is returned.
-    std::string_view rewrite_piece(Delta& delta, Reading& reading, Writing& writing, Edits& edits) {
+    std::string_view rewrite_piece(Delta& delta, ExtractState& state, InlineState& writing,
+                                   Edits& edits) {
         // A block that follows one of ours may be its mirror, so it is lifted like any other.
-        return rewrite(delta, reading, writing, writing.wrote ? after_block_ : extraction_, edits);
+        return rewrite(delta, state, writing, writing.wrote ? after_block_ : extraction_, edits);
     }
     // `drawn` is the source of the deltas beside it, if there are any.
-    std::string_view rewrite_whole(Delta& delta, Source drawn, Edits& edits);
+    std::string_view rewrite_whole(Delta& delta, Source source_field, Edits& edits);
 
 private:
-    std::string_view rewrite(Delta& delta, Reading& reading, Writing& writing,
+    std::string_view rewrite(Delta& delta, ExtractState& state, InlineState& writing,
                              const Extraction& extraction, Edits& edits);
-    bool would_lose_text(Delta& delta, const Reading& reading, const Extraction& extraction);
+    bool would_lose_text(Delta& delta, const ExtractState& state, const Extraction& extraction);
 
     const Settings& settings_;
     Interpreter interpreter_;

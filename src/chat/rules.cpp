@@ -140,7 +140,7 @@ std::string mode_names(Direction direction) {
 void add_rules_file(std::string_view name, std::string_view text, Rules& request, Rules& response) {
     text = without_bom(text);
     for (std::size_t number = 1; !text.empty(); ++number) {
-        const std::string_view line = take_line(text);
+        const std::string_view line = pop_line(text);
         const std::string_view rule = trim(line.substr(0, line.find('#')));
         try {
             if (!rule.empty()) {

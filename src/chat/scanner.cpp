@@ -7,15 +7,16 @@ namespace {
 
 constexpr std::size_t max_bytes_kept = std::size_t{1} << 20;
 // A miss that learns costs more than a plain walk. Past this debt, few do, until hits repay it.
-constexpr std::int64_t max_debt = 16;
-constexpr std::uint64_t misses_for_each_lesson = 32;
+constexpr std::int64_t miss_budget = 16;
+constexpr std::uint64_t misses_per_sample = 32;
 
 } // namespace
 
-[[gnu::noinline]] bool Scanner::adopt_successor(std::string_view text, bool whole) {
+[[gnu::noinline]] bool CachingParser::adopt_successor(std::string_view text, bool whole) {
     const auto& successors = current_->successors;
     const auto* const found = std::ranges::find_if(successors, [&](Entry* successor) {
-        return successor != nullptr && debt_ < max_debt && successor->shape.adopt(text, whole);
+        return successor != nullptr && net_misses_ < miss_budget &&
+               successor->shape.match(text, whole);
     });
     if (found != successors.end()) {
         move_to(**found);
@@ -23,9 +24,9 @@ constexpr std::uint64_t misses_for_each_lesson = 32;
     return found != successors.end();
 }
 
-[[gnu::noinline]] json::Flaw Scanner::walk(std::string_view text) {
-    if (const json::Flaw flaw = walker_.walk(text, walked_.shape.document)) {
-        return flaw; // such as a "ping", after which the last shape is still the likeliest
+[[gnu::noinline]] json::ParseError CachingParser::walk(std::string_view text) {
+    if (const json::ParseError parse_error = parser_.parse(text, walked_.shape.document)) {
+        return parse_error; // such as a "ping", after which the last shape is still the likeliest
     }
     if (worth_learning(text)) {
         learn();
@@ -36,14 +37,14 @@ constexpr std::uint64_t misses_for_each_lesson = 32;
     return {};
 }
 
-bool Scanner::worth_learning(std::string_view text) {
+bool CachingParser::worth_learning(std::string_view text) {
     const auto repaid = static_cast<std::int64_t>(hits_ - std::exchange(hits_counted_, hits_));
-    debt_ = std::clamp<std::int64_t>(debt_ + 1 - repaid, -max_debt, 2 * max_debt);
+    net_misses_ = std::clamp<std::int64_t>(net_misses_ + 1 - repaid, -miss_budget, 2 * miss_budget);
     return memo_ && text.size() <= json::Shape::max_size &&
-           (debt_ < max_debt || ++misses_ % misses_for_each_lesson == 0);
+           (net_misses_ < miss_budget || ++misses_ % misses_per_sample == 0);
 }
 
-void Scanner::learn() {
+void CachingParser::learn() {
     if (bytes_kept_ > max_bytes_kept) {
         entries_.clear();
         bytes_kept_ = 0;
@@ -63,7 +64,7 @@ void Scanner::learn() {
     body().each_of_envelope([&](json::Value value) { entry.shape.watch(value); });
 }
 
-void Scanner::move_to(Entry& entry) {
+void CachingParser::move_to(Entry& entry) {
     ++envelope_;
     if (current_ != &walked_ && &entry != &walked_ && current_ != &entry) {
         auto& successors = current_->successors;

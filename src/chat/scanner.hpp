@@ -1,8 +1,8 @@
 #pragma once
 
 #include "chat/outline.hpp"
+#include "json/parser.hpp"
 #include "json/shape.hpp"
-#include "json/walk.hpp"
 
 #include <array>
 #include <cstdint>
@@ -12,19 +12,21 @@ namespace ra::chat {
 
 // Turns a JSON text into a Body: from a remembered shape if one fits, and else by the walk. It
 // tries the last text's shape, and then those that have followed that shape before.
-class Scanner {
+class CachingParser {
 public:
-    explicit Scanner(bool memo = true) : memo_(memo) {}
-    Scanner(const Scanner&) = delete;
-    Scanner& operator=(const Scanner&) = delete;
+    explicit CachingParser(bool memo = true) : memo_(memo) {}
+    CachingParser(const CachingParser&) = delete;
+    CachingParser& operator=(const CachingParser&) = delete;
 
     // The text is padded and has no whitespace around it.
-    json::Flaw scan(std::string_view text) { return adopt(text, true) ? json::Flaw() : walk(text); }
+    json::ParseError scan(std::string_view text) {
+        return match(text, true) ? json::ParseError() : walk(text);
+    }
 
     // Scans the value on one line with which a padded text starts, if the memo knows its shape, and
     // returns it. That spares the search for the line's end.
     std::string_view recognize(std::string_view text) {
-        return adopt(text, false) && !current_->has_lines ? current_->shape.document.text
+        return match(text, false) && !current_->has_lines ? current_->shape.document.text
                                                           : std::string_view();
     }
 
@@ -41,8 +43,8 @@ private:
         bool has_lines = false;
     };
 
-    bool adopt(std::string_view text, bool whole) {
-        if (!current_->shape.adopt(text, whole) && !adopt_successor(text, whole)) {
+    bool match(std::string_view text, bool whole) {
+        if (!current_->shape.match(text, whole) && !adopt_successor(text, whole)) {
             return false;
         }
         ++hits_;
@@ -50,12 +52,12 @@ private:
         return true;
     }
     bool adopt_successor(std::string_view text, bool whole);
-    json::Flaw walk(std::string_view text);
+    json::ParseError walk(std::string_view text);
     bool worth_learning(std::string_view text);
     void learn();
     void move_to(Entry& entry);
 
-    json::Walker walker_;
+    json::Parser parser_;
     Entry walked_; // remembers nothing, so large texts share one set of nodes
     std::unordered_map<std::uint64_t, Entry> entries_; // by a hash of their shape
     std::size_t bytes_kept_ = 0;
@@ -63,7 +65,7 @@ private:
     std::uint64_t envelope_ = 0;
     std::uint64_t hits_ = 0;
     std::uint64_t hits_counted_ = 0;
-    std::int64_t debt_ = 0; // by how much misses have outweighed hits of late
+    std::int64_t net_misses_ = 0; // by how much misses have outweighed hits of late
     std::uint64_t misses_ = 0;
     bool memo_;
 };

@@ -27,7 +27,7 @@ std::string excerpt(std::string_view hidden, std::string_view before, std::strin
 
 } // namespace
 
-void Comparison::start(io::Descriptor golden) {
+void Comparison::start(os::Descriptor golden) {
     golden_ = std::move(golden);
     expected_.clear();
     compared_ = 0;
@@ -81,7 +81,7 @@ bool Comparison::refill() {
         return false;
     }
     expected_.drop_front(std::exchange(compared_, 0));
-    const std::size_t count = golden_.read({expected_.room(io::read_size), io::read_size});
+    const std::size_t count = golden_.read({expected_.prepare(os::read_size), os::read_size});
     expected_.resize(expected_.size() + count);
     return count > 0;
 }

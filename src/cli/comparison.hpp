@@ -1,6 +1,6 @@
 #pragma once
 
-#include "io/descriptor.hpp"
+#include "os/descriptor.hpp"
 
 #include <optional>
 #include <string>
@@ -11,7 +11,7 @@ namespace ra::cli {
 class Comparison final : public Sink {
 public:
     // Begins anew. With no golden file, the bytes come from expect().
-    void start(io::Descriptor golden = {});
+    void start(os::Descriptor golden = {});
     void expect(std::string_view bytes);
     void write(std::string_view bytes) override;
 
@@ -23,7 +23,7 @@ private:
     std::string_view expected() const { return expected_.view().substr(compared_); }
     void pass(std::string_view same);
 
-    io::Descriptor golden_;
+    os::Descriptor golden_;
     Buffer expected_;
     std::size_t compared_ = 0; // of `expected_`
     std::uint64_t line_ = 1;

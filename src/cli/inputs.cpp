@@ -2,7 +2,7 @@
 
 #include "base/text.hpp"
 #include "base/usage_error.hpp"
-#include "io/descriptor.hpp"
+#include "os/descriptor.hpp"
 
 #include <fmt/format.h>
 
@@ -22,7 +22,7 @@ bool has_extension(std::string_view path, std::initializer_list<std::string_view
 }
 
 bool is_folder(const std::string& path) {
-    const auto status = path == "-" ? std::nullopt : io::status_of(path);
+    const auto status = path == "-" ? std::nullopt : os::status_of(path);
     return status && S_ISDIR(status->st_mode);
 }
 
@@ -41,7 +41,7 @@ void walk_into(const std::string& root, const std::string& prefix, std::vector<s
         }
     }
     if (error) {
-        report.fail(io::Error(folder, "read", error.value()).what());
+        report.fail(os::Error(folder, "read", error.value()).what());
         report.count(Result::failed);
     }
     std::ranges::sort(entries);
@@ -96,7 +96,7 @@ void check_apart(const std::vector<std::string>& operands,
 // Where each operand goes under -o.
 std::vector<std::string> map_operands(const std::vector<std::string>& operands,
                                       const std::string& output, bool is_tree) {
-    if (is_tree && io::status_of(output) && !is_folder(output)) {
+    if (is_tree && os::status_of(output) && !is_folder(output)) {
         throw UsageError(
             fmt::format("-o: {} must be a folder, to hold more than one file", output));
     }
@@ -131,10 +131,10 @@ bool Input::is_foreign(const filter::Filter& filter) const {
         return false;
     }
     const filter::AnyForm& form = filter.form();
-    const bool cassette = named_yaml() || (form.syntax() == wire::Syntax::yaml &&
+    const bool cassette = named_yaml() || (form.syntax() == framing::Syntax::yaml &&
                                            contains(form.start(), "interactions:"));
-    return !cassette && form.syntax() != wire::Syntax::http &&
-           !wire::starts_like_traffic(form.start());
+    return !cassette && form.syntax() != framing::Syntax::http &&
+           !framing::starts_like_traffic(form.start());
 }
 
 std::string joined(const std::string& folder, std::string_view name) {

@@ -2,7 +2,7 @@
 
 #include "base/usage_error.hpp"
 #include "cli/command_line.hpp"
-#include "io/descriptor.hpp"
+#include "os/descriptor.hpp"
 #include "json/document.hpp"
 #include "json/scalars.hpp"
 
@@ -34,7 +34,7 @@ void read_modes(const Typed& typed, chat::Settings& settings) {
         for_option("--request", [&] { settings.request.add(rule); });
     }
     for (const std::string& path : typed.rules) {
-        chat::add_rules_file(path, io::Descriptor::open(path).read_all(), settings.request,
+        chat::add_rules_file(path, os::Descriptor::open(path).read_all(), settings.request,
                              settings.response);
     }
     if (typed.tag) {
@@ -56,7 +56,7 @@ std::optional<Duration> read_time(std::string_view name, const std::optional<std
     if (!text) {
         return usual;
     }
-    const std::optional<Duration> time = live::parse_time(*text);
+    const std::optional<Duration> time = exchange::parse_time(*text);
     require(time.has_value(),
             fmt::format("{}: '{}' is not a time; write it as 250ms, 15s or 3m", name, *text));
     return time == Duration() ? std::nullopt : time;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "chat/settings.hpp"
-#include "live/watchdog.hpp"
+#include "exchange/watchdog.hpp"
 
 #include <optional>
 #include <span>
@@ -23,7 +23,7 @@ struct Options {
     std::optional<std::string> output;
     std::optional<Duration> pace;
 
-    live::Timeouts timeouts;
+    exchange::Timeouts timeouts;
     std::optional<Duration> heartbeat;
     bool drop_comments = false;
     std::vector<std::string> command;

@@ -7,8 +7,8 @@ namespace ra::cli {
 using namespace std::chrono_literals;
 
 bool Pump::run(Upstream& upstream, const Hooks& hooks) {
-    watchdog_ = live::Watchdog(upstream.can_stall() ? options_.timeouts : live::Timeouts());
-    began_ = last_output_ = io::now();
+    watchdog_ = exchange::Watchdog(upstream.can_stall() ? options_.timeouts : exchange::Timeouts());
+    began_ = last_output_ = os::now();
     bytes_read_ = paced_events_ = 0;
     for (bool more = true; more;) {
         const std::span<char> room = make_room();
@@ -31,12 +31,12 @@ bool Pump::run(Upstream& upstream, const Hooks& hooks) {
 
 std::span<char> Pump::make_room() {
     try {
-        return filter_.room(io::read_size);
+        return filter_.prepare(os::read_size);
     } catch (const std::bad_alloc&) {
         filter_.give_up();
         output_.release();
         write_out();
-        return filter_.room(io::read_size);
+        return filter_.prepare(os::read_size);
     }
 }
 
@@ -58,18 +58,18 @@ std::optional<std::size_t> Pump::read(Upstream& upstream, std::span<char> room,
                                       const Hooks& hooks) {
     watchdog_.expect_stream(upstream.may_stream());
     early_heartbeat_ = upstream.early_heartbeat();
-    const bool excused = upstream.excused();
+    const bool timers_paused = upstream.timers_paused();
     std::optional<Duration> timeout =
-        sooner(keep_alive(), excused ? std::nullopt : watchdog_.patience());
+        sooner(keep_alive(), timers_paused ? std::nullopt : watchdog_.time_left());
     timeout = hooks.wants_ticks ? sooner(timeout, 250ms) : timeout;
-    const Duration before = io::now();
+    const Duration before = os::now();
     const std::optional<std::size_t> count = upstream.read(room, timeout);
-    const Duration after = io::now();
-    watchdog_.waited(excused ? Duration() : after - before);
+    const Duration after = os::now();
+    watchdog_.waited(timers_paused ? Duration() : after - before);
     if (count > 0) {
         watchdog_.saw_bytes();
-        if (bytes_read_ < io::bulk_size && (bytes_read_ += *count) >= io::bulk_size) {
-            upstream.widen();
+        if (bytes_read_ < os::bulk_size && (bytes_read_ += *count) >= os::bulk_size) {
+            upstream.grow_pipe();
         }
         if (view_ != nullptr) {
             view_->on_read(after - began_);
@@ -82,13 +82,13 @@ std::optional<std::size_t> Pump::read(Upstream& upstream, std::span<char> room,
 void Pump::take_paced(std::string_view bytes) {
     const chat::Progress& progress = filter_.pipeline().progress();
     while (!bytes.empty()) {
-        const std::string_view line = take_line(bytes);
+        const std::string_view line = pop_line(bytes);
         if (progress.events != paced_events_ && !trim(line).empty()) {
             paced_events_ = progress.events;
             write_out();
             pause(options_.pace.value_or(Duration()));
             if (view_ != nullptr) {
-                view_->on_read(io::now() - began_);
+                view_->on_read(os::now() - began_);
             }
         }
         filter_.take(between(line.data(), bytes.data()));
@@ -114,20 +114,20 @@ void Pump::end(Upstream& upstream, const std::optional<std::string>& stall) {
         pipeline.time_out(trouble.empty() ? *stall : *stall + "; " + trouble);
     } else if (!trouble.empty()) {
         pipeline.line = filter_.form().line();
-        pipeline.report(chat::Outcome::incomplete, "incomplete: " + trouble);
+        pipeline.report(chat::Verdict::incomplete, "incomplete: " + trouble);
     }
     filter_.take_end();
 }
 
 void Pump::pause(Duration time) {
-    const Duration until = io::now() + time;
-    for (Duration left = time; left > Duration(); left = until - io::now()) {
+    const Duration until = os::now() + time;
+    for (Duration left = time; left > Duration(); left = until - os::now()) {
         std::this_thread::sleep_for(std::min(keep_alive().value_or(left), left));
     }
 }
 
 std::optional<Duration> Pump::tick() {
-    return view_ != nullptr ? view_->on_pause(io::now() - began_) : std::nullopt;
+    return view_ != nullptr ? view_->on_pause(os::now() - began_) : std::nullopt;
 }
 
 // Does what is due while nothing comes, and says when more will be.
@@ -137,7 +137,7 @@ std::optional<Duration> Pump::keep_alive() {
         return next_tick;
     }
     const bool is_due =
-        live_sink_->written() == written_ && io::now() - last_output_ >= *options_.heartbeat;
+        live_sink_->written() == written_ && os::now() - last_output_ >= *options_.heartbeat;
     if (is_due) {
         output_.flush();
         live_sink_->write_heartbeat(
@@ -147,9 +147,9 @@ std::optional<Duration> Pump::keep_alive() {
     }
     if (is_due || live_sink_->written() != written_) {
         written_ = live_sink_->written();
-        last_output_ = io::now();
+        last_output_ = os::now();
     }
-    return sooner(next_tick, last_output_ + *options_.heartbeat - io::now());
+    return sooner(next_tick, last_output_ + *options_.heartbeat - os::now());
 }
 
 } // namespace ra::cli

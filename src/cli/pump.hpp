@@ -2,7 +2,7 @@
 
 #include "cli/options.hpp"
 #include "cli/upstream.hpp"
-#include "view/view.hpp"
+#include "format/format.hpp"
 
 #include <functional>
 
@@ -20,8 +20,8 @@ public:
     };
 
     // Heartbeats go only to `live_sink`, if the output does.
-    Pump(const Options& options, filter::Filter& filter, view::View* view, Output& output,
-         io::DescriptorSink* live_sink)
+    Pump(const Options& options, filter::Filter& filter, format::View* view, Output& output,
+         os::DescriptorSink* live_sink)
         : options_(options), filter_(filter), view_(view), output_(output), live_sink_(live_sink) {}
 
     // False if the input was given up.
@@ -31,7 +31,7 @@ public:
     void pause(Duration time);
 
     filter::Filter& filter() { return filter_; }
-    view::View* view() { return view_; }
+    format::View* view() { return view_; }
     Output& output() { return output_; }
 
 private:
@@ -47,11 +47,11 @@ private:
 
     const Options& options_;
     filter::Filter& filter_;
-    view::View* view_;
+    format::View* view_;
     Output& output_;
-    io::DescriptorSink* live_sink_;
+    os::DescriptorSink* live_sink_;
     std::string_view early_heartbeat_; // for as long as the reply's form is not known
-    live::Watchdog watchdog_{{}};
+    exchange::Watchdog watchdog_{{}};
     Duration began_{};
     Duration last_output_{};
     std::uint64_t written_ = 0; // by then

@@ -21,7 +21,7 @@ Replay::Replay(const Options& options, Report& report, Pump& pump)
     : options_(options), report_(report), pump_(pump),
       request_settings_(for_requests(options.settings)), request_filter_(request_settings_, {}) {}
 
-bool Replay::run(const Input& input, const io::Descriptor& source, bool regular) {
+bool Replay::run(const Input& input, const os::Descriptor& source, bool regular) {
     request_filter_.start({.may_be_empty = input.is_stdin()});
     Request request(source, request_filter_);
     while (regular && !request.whole()) {
@@ -34,28 +34,29 @@ bool Replay::run(const Input& input, const io::Descriptor& source, bool regular)
     const unsigned attempts = options_.retries + 1;
     for (unsigned attempt = 2; try_once(input, request, attempt <= attempts); ++attempt) {
         output.discard();
-        report_.tell(*pump_.filter().pipeline().verdict().worst(), response_name(input),
-                     fmt::format("; trying again ({}/{})", attempt, attempts));
-        if (view::View* const view = pump_.view()) {
+        report_.print(*pump_.filter().pipeline().diagnostics().worst(), response_name(input),
+                      fmt::format("; trying again ({}/{})", attempt, attempts));
+        if (format::View* const view = pump_.view()) {
             view->on_retry(attempt, attempts);
             output.flush();
         } else {
             output.hold(); // heartbeats must suit an output that has not begun
         }
-        pump_.pause(pump_.filter().pipeline().retry_after.value_or(live::backoff_before(attempt)));
+        pump_.pause(
+            pump_.filter().pipeline().retry_after.value_or(exchange::backoff_before(attempt)));
     }
     return true;
 }
 
-bool Replay::judge(const Input& input) {
+bool Replay::apply(const Input& input) {
     if (ignored_request_) {
         report_.note(
             input.name() +
             ": the command did not read all of the request (curl takes it with --json @-)");
     }
     const bool request_failed =
-        report_.judge(request_filter_.pipeline().verdict(), input.name(), false);
-    return report_.judge(pump_.filter().pipeline().verdict(), response_name(input), false) ||
+        report_.apply(request_filter_.pipeline().diagnostics(), input.name(), false);
+    return report_.apply(pump_.filter().pipeline().diagnostics(), response_name(input), false) ||
            request_failed;
 }
 
@@ -63,7 +64,7 @@ bool Replay::judge(const Input& input) {
 bool Replay::try_once(const Input& input, Request& request, bool may_retry) {
     chat::Pipeline& pipeline = pump_.filter().pipeline();
     Output& output = pump_.output();
-    view::View* const view = pump_.view();
+    format::View* const view = pump_.view();
     pump_.filter().start();
     if (view == nullptr || !view->announces_retries()) {
         output.hold();
@@ -73,7 +74,7 @@ bool Replay::try_once(const Input& input, Request& request, bool may_retry) {
         const chat::Progress& progress = pipeline.progress();
         const bool too_late = view != nullptr ? progress.answered : progress.tokens > 0;
         may_retry = may_retry && !too_late && !progress.request_at_fault && !request.is_invalid() &&
-                    pipeline.retry_after <= live::longest_retry_after &&
+                    pipeline.retry_after <= exchange::longest_retry_after &&
                     output.pending() <= options_.settings.max_size;
         if (!may_retry) {
             output.release();
@@ -91,7 +92,7 @@ bool Replay::try_once(const Input& input, Request& request, bool may_retry) {
                          .go_on = std::ref(go_on),
                          .wants_ticks = report_.shows_progress()});
     ignored_request_ = upstream.ignored_request();
-    return may_retry && pipeline.verdict().outcome() >= chat::Outcome::incomplete;
+    return may_retry && pipeline.diagnostics().verdict() >= chat::Verdict::incomplete;
 }
 
 } // namespace ra::cli

@@ -12,12 +12,14 @@ public:
     Replay(const Options& options, Report& report, Pump& pump);
 
     // False if the input turns out to be no request, and is skipped.
-    bool run(const Input& input, const io::Descriptor& source, bool regular);
+    bool run(const Input& input, const os::Descriptor& source, bool regular);
     // After run(): tells what was wrong with the request and the last response, and whether any
     // was.
-    bool judge(const Input& input);
+    bool apply(const Input& input);
 
-    chat::Outcome request_outcome() const { return request_filter_.pipeline().verdict().outcome(); }
+    chat::Verdict request_verdict() const {
+        return request_filter_.pipeline().diagnostics().verdict();
+    }
 
 private:
     bool try_once(const Input& input, Request& request, bool may_retry);

@@ -2,8 +2,8 @@
 
 #include "base/secrets.hpp"
 #include "base/text.hpp"
-#include "io/descriptor.hpp"
-#include "io/signals.hpp"
+#include "os/descriptor.hpp"
+#include "os/signals.hpp"
 
 #include <fmt/format.h>
 #include <unistd.h>
@@ -15,22 +15,22 @@ namespace ra::cli {
 namespace {
 
 using namespace std::chrono_literals;
-using chat::Outcome;
+using chat::Verdict;
 
 // If stderr fails, there is nowhere to say so.
 void write_stderr(std::string_view text) {
     static_cast<void>(std::fwrite(text.data(), 1, text.size(), stderr));
 }
 
-Status status_of(Outcome outcome) {
+Status status_of(Verdict verdict) {
     constexpr std::array statuses{Status::done, Status::malformed, Status::incomplete,
                                   Status::error, Status::stalled};
-    return statuses[static_cast<std::size_t>(outcome)];
+    return statuses[static_cast<std::size_t>(verdict)];
 }
 
 } // namespace
 
-void complain(std::string_view message) {
+void print_error(std::string_view message) {
     write_stderr(fmt::format("reasoning-alias: {}\n", printable(masked(message))));
 }
 
@@ -38,74 +38,76 @@ Report::Report(const Options& options)
     : options_(options),
       shows_progress_(options.works_on_files() && !options.quiet &&
                       options.format != Format::text && isatty(STDERR_FILENO) != 0),
-      next_progress_(io::now() + 1s) {}
+      next_progress_(os::now() + 1s) {}
 
-bool Report::judge(const chat::Verdict& verdict, std::string_view name, bool fixture) {
+bool Report::apply(const chat::Diagnostics& diagnostics, std::string_view name, bool fixture) {
     bool failed = false;
-    for (const chat::Fault& fault : verdict.faults()) {
-        if (fault.outcome == Outcome::ok) {
+    for (const chat::Diagnostic& diagnostic : diagnostics.all()) {
+        if (diagnostic.verdict == Verdict::ok) {
             if (!fixture) {
-                tell(fault, name);
+                print(diagnostic, name);
             }
             continue;
         }
-        const bool counts =
-            !fixture || (fault.outcome != Outcome::error && fault.outcome != Outcome::incomplete);
-        if (counts || fault.message == chat::cut_json_message) {
-            tell(fault, name);
+        const bool counts = !fixture || (diagnostic.verdict != Verdict::error &&
+                                         diagnostic.verdict != Verdict::incomplete);
+        if (counts || diagnostic.message == chat::cut_json_message) {
+            print(diagnostic, name);
         }
-        if (counts && (!options_.no_fail || fault.outcome == Outcome::stalled)) {
-            add(status_of(fault.outcome));
+        if (counts && (!options_.no_fail || diagnostic.verdict == Verdict::stalled)) {
+            add(status_of(diagnostic.verdict));
         }
         failed = failed || counts;
     }
     return failed;
 }
 
-void Report::tell(const chat::Fault& fault, std::string_view name, std::string_view sequel) {
-    note(fmt::format("{}:{}: {}{}{}", name, fault.line, fault.message,
-                     fault.count > 1 ? fmt::format(" ({} times)", fault.count) : "", sequel));
+void Report::print(const chat::Diagnostic& diagnostic, std::string_view name,
+                   std::string_view sequel) {
+    note(fmt::format("{}:{}: {}{}{}", name, diagnostic.line, diagnostic.message,
+                     diagnostic.count > 1 ? fmt::format(" ({} times)", diagnostic.count) : "",
+                     sequel));
 }
 
 void Report::note(std::string_view message) {
     if (!options_.quiet) {
         clear_progress();
-        complain(message);
+        print_error(message);
     }
 }
 
 void Report::fail(std::string_view message) {
     clear_progress();
-    complain(message);
+    print_error(message);
     add(Status::io);
 }
 
-void Report::tell_counts() {
+void Report::print_counts() {
     note(fmt::format("{} changed, {} unchanged, {} skipped, {} failed", counted(Result::changed),
                      counted(Result::unchanged), counted(Result::skipped),
                      counted(Result::failed)));
 }
 
 void Report::show_progress(std::string_view name, std::uint64_t bytes) {
-    if (!shows_progress_ || io::now() < next_progress_) {
+    if (!shows_progress_ || os::now() < next_progress_) {
         return;
     }
-    next_progress_ = io::now() + 100ms;
+    next_progress_ = os::now() + 100ms;
     const std::size_t done = std::accumulate(results_.begin(), results_.end(), std::size_t{0});
     std::string line = fmt::format("{}/{} files{}: ", done, total_,
                                    bytes >> 20 > 0 ? fmt::format(", {} MiB", bytes >> 20) : "");
     line += printable(name.substr(name.rfind('/') + 1));
     // No character is wider than its bytes are many, so this fits.
-    io::leftovers.status_line = progress_shown_ = true;
+    os::leftovers.status_line = progress_shown_ = true;
     write_stderr(
-        "\r" + printable(line, std::max<std::size_t>(io::terminal_columns(STDERR_FILENO), 16) - 8) +
+        "\r" + printable(line, std::max<std::size_t>(os::terminal_columns(STDERR_FILENO), 16) - 8) +
         "\x1b[K");
 }
 
 void Report::clear_progress() {
     if (std::exchange(progress_shown_, false)) {
         write_stderr("\r\x1b[K");
-        io::leftovers.status_line = false;
+        os::leftovers.status_line = false;
     }
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/time.hpp"
-#include "chat/verdict.hpp"
+#include "chat/diagnostics.hpp"
 #include "cli/options.hpp"
 
 #include <array>
@@ -23,7 +23,7 @@ enum class Status : std::uint8_t {
 enum class Result : std::uint8_t { changed, unchanged, skipped, failed };
 
 // One line on stderr, with no control character in it.
-void complain(std::string_view message);
+void print_error(std::string_view message);
 
 // All that a run tells about itself: messages, progress, counts and the exit status.
 class Report {
@@ -35,8 +35,9 @@ public:
 
     // Tells a verdict's faults, and says whether any counts. In a `fixture`, a recorded error or a
     // cut stream does not.
-    bool judge(const chat::Verdict& verdict, std::string_view name, bool fixture);
-    void tell(const chat::Fault& fault, std::string_view name, std::string_view sequel = {});
+    bool apply(const chat::Diagnostics& diagnostics, std::string_view name, bool fixture);
+    void print(const chat::Diagnostic& diagnostic, std::string_view name,
+               std::string_view sequel = {});
     void note(std::string_view message);
     void fail(std::string_view message);
     void add(Status status) { statuses_.set(static_cast<std::size_t>(status)); }
@@ -44,7 +45,7 @@ public:
     void begin_files(std::size_t total) { total_ = total; }
     void count(Result result) { ++results_[static_cast<std::size_t>(result)]; }
     std::size_t counted(Result result) const { return results_[static_cast<std::size_t>(result)]; }
-    void tell_counts();
+    void print_counts();
 
     bool shows_progress() const { return shows_progress_; }
     void show_progress(std::string_view name, std::uint64_t bytes);

@@ -21,7 +21,7 @@ void report_orphans(const Inputs& inputs, const std::string& golden,
     }
     std::ranges::sort(given);
     for (const std::string& file :
-         io::status_of(golden) ? walk(golden, report) : std::vector<std::string>()) {
+         os::status_of(golden) ? walk(golden, report) : std::vector<std::string>()) {
         if (const std::string path = joined(golden, file);
             !std::ranges::binary_search(given, path) && !path.ends_with(failed_suffix)) {
             runner.print_difference(printable(path) + ": extra: no input gives this golden file\n");
@@ -52,7 +52,7 @@ int run_inputs(const Options& options) {
         report_orphans(inputs, *options.output, skipped, runner, report);
     }
     if (options.works_on_files()) {
-        report.tell_counts();
+        report.print_counts();
     }
     return report.exit_status();
 }
@@ -60,26 +60,26 @@ int run_inputs(const Options& options) {
 } // namespace
 
 int run(std::vector<std::string> arguments) {
-    io::reserve_standard_descriptors();
-    io::handle_signals();
+    os::reserve_standard_descriptors();
+    os::handle_signals();
     try {
         if (arguments.empty() && isatty(STDIN_FILENO) != 0) {
-            io::Descriptor(STDERR_FILENO, "<stderr>").write(short_usage);
+            os::Descriptor(STDERR_FILENO, "<stderr>").write(short_usage);
             return static_cast<int>(Status::usage);
         }
         const Options options = parse_options(std::move(arguments));
         if (!options.answer.empty()) {
-            io::Descriptor(STDOUT_FILENO, "<stdout>").write(options.answer);
+            os::Descriptor(STDOUT_FILENO, "<stdout>").write(options.answer);
             return 0;
         }
         return run_inputs(options);
     } catch (const UsageError& error) {
-        complain(error.what());
+        print_error(error.what());
         return static_cast<int>(Status::usage);
     } catch (const std::bad_alloc&) {
-        complain("out of memory; a lower --max-size passes large pieces unread");
+        print_error("out of memory; a lower --max-size passes large pieces unread");
     } catch (const std::exception& error) {
-        complain(error.what());
+        print_error(error.what());
     }
     return static_cast<int>(Status::io);
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cli/destination.hpp"
+#include "cli/file_target.hpp"
 #include "cli/pump.hpp"
 #include "cli/replay.hpp"
 #include "cli/report.hpp"
@@ -19,19 +19,19 @@ public:
 
 private:
     Result deliver(const Input& input);
-    bool filter_file(const Input& input, const io::Descriptor& source, const struct stat& status);
+    bool filter_file(const Input& input, const os::Descriptor& source, const struct stat& status);
     Result conclude(const Input& input, bool is_recording);
 
     const Options& options_;
     Report& report_;
-    io::DescriptorSink stdout_;
+    os::DescriptorSink stdout_;
     struct stat stdout_status_;
     Output output_;
     std::unique_ptr<Sink> screen_sink_;
     Output screen_output_;
-    std::unique_ptr<view::View> view_;
+    std::unique_ptr<format::View> view_;
     filter::Filter filter_;
-    Destination destination_;
+    FileTarget target_;
     Pump pump_;
     std::optional<Replay> replay_;
 };

@@ -23,7 +23,7 @@ bool SharedFile::pays(const Options& options, const struct stat& status) {
            std::thread::hardware_concurrency() > 1;
 }
 
-SharedFile::SharedFile(const io::Descriptor& file, std::string_view name, const Options& options,
+SharedFile::SharedFile(const os::Descriptor& file, std::string_view name, const Options& options,
                        filter::Filter& filter, Output& output)
     : file_(file), filter_(filter), output_(output), offset_(file.seek(0, SEEK_CUR)),
       size_(static_cast<std::uint64_t>(file.status().st_size)),
@@ -48,10 +48,10 @@ std::optional<std::size_t> SharedFile::read(std::span<char> room,
 
 // Where a reply may well start: after an end mark, or at a line that opens an object.
 std::optional<std::uint64_t> SharedFile::next_boundary(std::uint64_t offset) {
-    const bool sse = filter_.form().syntax() == wire::Syntax::sse;
+    const bool sse = filter_.form().syntax() == framing::Syntax::sse;
     for (std::uint64_t at = offset; at < offset + max_probed && at + stretch_size / 2 < size_;
          at += probe_size) {
-        char* const room = probe_.room(probe_size);
+        char* const room = probe_.prepare(probe_size);
         const std::string_view bytes(room, file_.read_at({room, probe_size}, at));
         const std::string_view mark = sse ? "DONE]" : "\n{";
         if (const std::size_t found = bytes.find(mark); found != std::string_view::npos) {
@@ -64,8 +64,8 @@ std::optional<std::uint64_t> SharedFile::next_boundary(std::uint64_t offset) {
 }
 
 void SharedFile::plan() {
-    const wire::Syntax syntax = filter_.form().syntax();
-    if (syntax != wire::Syntax::sse && syntax != wire::Syntax::json) {
+    const framing::Syntax syntax = filter_.form().syntax();
+    if (syntax != framing::Syntax::sse && syntax != framing::Syntax::json) {
         return;
     }
     const auto begin = next_boundary(offset_ + stretch_size);
@@ -75,7 +75,7 @@ void SharedFile::plan() {
         return;
     }
     try {
-        io::Worker& worker = worker_ ? *worker_ : worker_.emplace([this] { work(); });
+        os::Worker& worker = worker_ ? *worker_ : worker_.emplace([this] { work(); });
         stretch_ = {*begin, *end, syntax};
         worker.start();
     } catch (const std::system_error&) {
@@ -105,7 +105,7 @@ bool SharedFile::filter_stretch(Stretch stretch) {
     }
     for (std::uint64_t at = stretch.begin; at < stretch.end;) {
         const std::size_t count = file_.read_at(
-            second_filter_.room(std::min<std::uint64_t>(io::read_size, stretch.end - at)), at);
+            second_filter_.prepare(std::min<std::uint64_t>(os::read_size, stretch.end - at)), at);
         if (count == 0) {
             return false;
         }
@@ -114,7 +114,7 @@ bool SharedFile::filter_stretch(Stretch stretch) {
         second_filter_.give(second_view_ ? nullptr : &second_output_);
     }
     const bool usable =
-        second_filter_.at_rest() && second_filter_.pipeline().verdict().faults().empty();
+        second_filter_.idle() && second_filter_.pipeline().diagnostics().all().empty();
     if (!usable) {
         second_filter_.take_end(); // leaves its view with no reply open
     }
@@ -124,7 +124,7 @@ bool SharedFile::filter_stretch(Stretch stretch) {
 void SharedFile::collect(Stretch stretch) {
     worker_->wait();
     stretch_.reset();
-    if (!usable_ || !filter_.at_rest()) {
+    if (!usable_ || !filter_.idle()) {
         back_off();
         return;
     }

@@ -2,8 +2,8 @@
 
 #include "cli/options.hpp"
 #include "cli/upstream.hpp"
-#include "io/worker.hpp"
-#include "view/view.hpp"
+#include "format/format.hpp"
+#include "os/worker.hpp"
 
 #include <memory>
 #include <optional>
@@ -20,18 +20,18 @@ class SharedFile final : public Upstream {
 public:
     static bool pays(const Options& options, const struct stat& status);
 
-    SharedFile(const io::Descriptor& file, std::string_view name, const Options& options,
+    SharedFile(const os::Descriptor& file, std::string_view name, const Options& options,
                filter::Filter& filter, Output& output);
 
     std::optional<std::size_t> read(std::span<char> room, std::optional<Duration> timeout) override;
-    void widen() const override {}
+    void grow_pipe() const override {}
     bool can_stall() const override { return false; }
 
 private:
     struct Stretch {
         std::uint64_t begin;
         std::uint64_t end;
-        wire::Syntax syntax;
+        framing::Syntax syntax;
     };
 
     std::optional<std::uint64_t> next_boundary(std::uint64_t offset);
@@ -41,7 +41,7 @@ private:
     bool filter_stretch(Stretch stretch);
     void collect(Stretch stretch);
 
-    const io::Descriptor& file_;
+    const os::Descriptor& file_;
     filter::Filter& filter_;
     Output& output_;
     std::uint64_t offset_;
@@ -54,12 +54,12 @@ private:
     // The second thread's, from plan() to collect().
     StringSink unused_; // the output is always held
     Output second_output_{unused_};
-    std::unique_ptr<view::View> second_view_;
+    std::unique_ptr<format::View> second_view_;
     filter::Filter second_filter_;
     std::string_view name_;
     std::optional<Stretch> stretch_;
     bool usable_ = false;
-    std::optional<io::Worker> worker_; // last, since its destructor waits for the thread
+    std::optional<os::Worker> worker_; // last, since its destructor waits for the thread
 };
 
 } // namespace ra::cli

@@ -10,17 +10,17 @@ namespace ra::cli {
 std::optional<std::size_t> FileUpstream::read(std::span<char> room,
                                               std::optional<Duration> timeout) {
     std::array<pollfd, 1> wanted{{{file_.number(), POLLIN, 0}}};
-    if (timeout && !regular_ && !io::wait_for(wanted, timeout)) {
+    if (timeout && !regular_ && !os::wait_for(wanted, timeout)) {
         return std::nullopt;
     }
     return file_.read(room);
 }
 
-Request::Request(const io::Descriptor& file, filter::Filter& filter)
+Request::Request(const os::Descriptor& file, filter::Filter& filter)
     : file_(file), filter_(filter), whole_(file.is_terminal()) {}
 
 void Request::read_more() {
-    const std::span<char> room = filter_.room(io::read_size);
+    const std::span<char> room = filter_.prepare(os::read_size);
     const std::size_t count = file_.read(room);
     whole_ = count == 0;
     began_ = began_ || !trim({room.data(), count}).empty();
@@ -41,13 +41,13 @@ std::optional<std::size_t> CommandUpstream::read(std::span<char> room,
     const bool exited = child_.has_exited();
     const bool lingers = exited && reply_.complete();
     const bool ends =
-        (exited && output_ended_) || (lingers && io::now() - last_activity_ >= linger);
+        (exited && output_ended_) || (lingers && os::now() - last_activity_ >= linger);
     std::array<pollfd, 5> wanted{{{output_ended_ ? -1 : child_.output.number(), POLLIN, 0},
                                   {unfed.empty() ? -1 : child_.input.number(), POLLOUT, 0},
                                   {request_.whole() ? -1 : request_.descriptor(), POLLIN, 0},
                                   {child_.errors.number(), POLLIN, 0},
-                                  {io::Child::exit_notice(), POLLIN, 0}}};
-    io::wait_for(wanted, ends ? Duration() : lingers ? sooner(timeout, linger) : timeout);
+                                  {os::Child::exit_notice(), POLLIN, 0}}};
+    os::wait_for(wanted, ends ? Duration() : lingers ? sooner(timeout, linger) : timeout);
     if (wanted[3].revents != 0) {
         relay_errors();
     }
@@ -59,7 +59,7 @@ std::optional<std::size_t> CommandUpstream::read(std::span<char> room,
     }
     if (wanted[0].revents != 0) {
         if (const std::size_t count = child_.output.read(room); count > 0) {
-            last_activity_ = io::now();
+            last_activity_ = os::now();
             return count;
         }
         output_ended_ = true;

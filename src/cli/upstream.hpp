@@ -1,10 +1,10 @@
 #pragma once
 
 #include "base/interface.hpp"
+#include "exchange/watchdog.hpp"
 #include "filter/filter.hpp"
-#include "io/child.hpp"
-#include "live/watchdog.hpp"
-#include "view/view.hpp"
+#include "format/format.hpp"
+#include "os/child.hpp"
 
 #include <optional>
 #include <span>
@@ -18,13 +18,13 @@ public:
     // How many bytes came, 0 at the end, or nothing if none did yet.
     virtual std::optional<std::size_t> read(std::span<char> room,
                                             std::optional<Duration> timeout) = 0;
-    virtual void widen() const = 0;
+    virtual void grow_pipe() const = 0;
     // Stops it, and says what went wrong with it, if anything did.
     virtual std::string end(bool /*stalled*/) { return ""; }
 
     virtual bool can_stall() const { return true; }
     // The time that passes now is not the upstream's: it has yet to get the request.
-    virtual bool excused() const { return false; }
+    virtual bool timers_paused() const { return false; }
     // A reply that is not streamed is silent until it is done.
     virtual bool may_stream() const { return true; }
     // What keeps a connection alive before the reply has shown its form, if the request tells.
@@ -33,14 +33,14 @@ public:
 
 class FileUpstream final : public Upstream {
 public:
-    FileUpstream(const io::Descriptor& file, bool regular) : file_(file), regular_(regular) {}
+    FileUpstream(const os::Descriptor& file, bool regular) : file_(file), regular_(regular) {}
 
     std::optional<std::size_t> read(std::span<char> room, std::optional<Duration> timeout) override;
-    void widen() const override { file_.widen(); }
+    void grow_pipe() const override { file_.grow_pipe(); }
     bool can_stall() const override { return !regular_; }
 
 private:
-    const io::Descriptor& file_;
+    const os::Descriptor& file_;
     bool regular_;
 };
 
@@ -48,7 +48,7 @@ private:
 class Request {
 public:
     // A terminal is no request.
-    Request(const io::Descriptor& file, filter::Filter& filter);
+    Request(const os::Descriptor& file, filter::Filter& filter);
 
     void read_more();
     bool whole() const { return whole_; }
@@ -56,14 +56,14 @@ public:
     bool asks_for_stream() const { return filter_.pipeline().progress().asks_for_stream; }
     bool is_chat() const { return filter_.pipeline().progress().requests > 0; }
     bool is_invalid() const {
-        return !is_chat() && !blank() && filter_.form().syntax() == wire::Syntax::json &&
-               filter_.pipeline().verdict().worst() != nullptr;
+        return !is_chat() && !blank() && filter_.form().syntax() == framing::Syntax::json &&
+               filter_.pipeline().diagnostics().worst() != nullptr;
     }
     std::string_view bytes() const { return sink_.text; }
     int descriptor() const { return file_.number(); }
 
 private:
-    const io::Descriptor& file_;
+    const os::Descriptor& file_;
     filter::Filter& filter_;
     StringSink sink_;
     Output output_{sink_};
@@ -77,13 +77,13 @@ class CommandUpstream final : public Upstream {
 public:
     // If there is a `screen`, the command's stderr is shown by it, line by line.
     CommandUpstream(const std::vector<std::string>& command, Request& request,
-                    const chat::Pipeline& reply, view::View* screen)
+                    const chat::Pipeline& reply, format::View* screen)
         : child_(command, screen != nullptr), request_(request), reply_(reply), screen_(screen) {}
 
     std::optional<std::size_t> read(std::span<char> room, std::optional<Duration> timeout) override;
-    void widen() const override { child_.output.widen(); }
+    void grow_pipe() const override { child_.output.grow_pipe(); }
     std::string end(bool stalled) override;
-    bool excused() const override {
+    bool timers_paused() const override {
         return !request_.whole() && !request_.blank() && trim(request_.bytes()).empty();
     }
     bool may_stream() const override { return request_.blank() || request_.asks_for_stream(); }
@@ -97,14 +97,14 @@ public:
 private:
     void relay_errors();
 
-    io::Child child_;
+    os::Child child_;
     Request& request_;
     const chat::Pipeline& reply_;
-    view::View* screen_;
+    format::View* screen_;
     std::string complaint_; // a line of the command's stderr that has not ended
     std::size_t fed_ = 0;
     bool output_ended_ = false;
-    Duration last_activity_ = io::now();
+    Duration last_activity_ = os::now();
 };
 
 } // namespace ra::cli

@@ -1,11 +1,11 @@
 #include "cli/views.hpp"
 
-#include "io/descriptor.hpp"
-#include "io/signals.hpp"
-#include "view/events_view.hpp"
-#include "view/json_view.hpp"
-#include "view/summary_view.hpp"
-#include "view/text_view.hpp"
+#include "format/events.hpp"
+#include "format/json.hpp"
+#include "format/summary.hpp"
+#include "format/text.hpp"
+#include "os/descriptor.hpp"
+#include "os/signals.hpp"
 
 #include <unistd.h>
 
@@ -22,14 +22,14 @@ public:
     void write(std::string_view bytes) override {
         if (!quiet_) {
             // On a terminal, all that the screen writes ends its line, but for a status.
-            io::leftovers.status_line =
+            os::leftovers.status_line =
                 !bytes.ends_with('\n') && !bytes.ends_with("\x1b[K") && stderr_.is_terminal();
             stderr_.write(bytes);
         }
     }
 
 private:
-    io::Descriptor stderr_{STDERR_FILENO, "<stderr>"};
+    os::Descriptor stderr_{STDERR_FILENO, "<stderr>"};
     bool quiet_;
 };
 
@@ -47,16 +47,16 @@ bool shares_stdout(const Options& options) {
     struct stat out {};
     struct stat error {};
     return !options.quiet && !options.works_on_files() && fstat(STDOUT_FILENO, &out) == 0 &&
-           fstat(STDERR_FILENO, &error) == 0 && io::same_file(out, error) && !is_screen(options);
+           fstat(STDERR_FILENO, &error) == 0 && os::same_file(out, error) && !is_screen(options);
 }
 
-view::Screen::Traits screen_traits(const Options& options) {
+format::Screen::Traits screen_traits(const Options& options) {
     const bool terminal = is_screen(options);
     if (terminal) {
         static_cast<void>(std::setlocale(LC_CTYPE, "C.UTF-8")); // for the widths of characters
     }
     return {terminal, terminal && environment("NO_COLOR").empty(),
-            [] { return io::terminal_columns(STDERR_FILENO); }};
+            [] { return os::terminal_columns(STDERR_FILENO); }};
 }
 
 } // namespace
@@ -65,19 +65,19 @@ std::unique_ptr<Sink> make_screen_sink(const Options& options) {
     return std::make_unique<ScreenSink>(options.quiet);
 }
 
-std::unique_ptr<view::View> make_view(const Options& options, Output& output, Output& screen) {
+std::unique_ptr<format::View> make_view(const Options& options, Output& output, Output& screen) {
     switch (options.format) {
     case Format::json:
-        return std::make_unique<view::JsonView>(options.settings, output);
+        return std::make_unique<format::Json>(options.settings, output);
     case Format::text:
         // A pipe may end at a terminal too, but what it carries has to be exact.
-        return std::make_unique<view::TextView>(
+        return std::make_unique<format::Text>(
             output, isatty(STDOUT_FILENO) != 0 && !options.works_on_files(),
-            view::Screen(shares_stdout(options) ? output : screen, screen_traits(options)));
+            format::Screen(shares_stdout(options) ? output : screen, screen_traits(options)));
     case Format::events:
-        return std::make_unique<view::EventsView>(output);
+        return std::make_unique<format::Events>(output);
     case Format::summary:
-        return std::make_unique<view::SummaryView>(output);
+        return std::make_unique<format::Summary>(output);
     case Format::wire:
         break;
     }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/options.hpp"
-#include "view/view.hpp"
+#include "format/format.hpp"
 
 #include <memory>
 
@@ -11,6 +11,6 @@ namespace ra::cli {
 std::unique_ptr<Sink> make_screen_sink(const Options& options);
 
 // None for `wire`.
-std::unique_ptr<view::View> make_view(const Options& options, Output& output, Output& screen);
+std::unique_ptr<format::View> make_view(const Options& options, Output& output, Output& screen);
 
 } // namespace ra::cli

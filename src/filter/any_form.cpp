@@ -8,7 +8,7 @@
 namespace ra::filter {
 namespace {
 
-using wire::Syntax;
+using framing::Syntax;
 
 constexpr std::size_t start_size = 1024;
 
@@ -19,9 +19,9 @@ AnyForm::AnyForm(const Context& context, Hints hints)
     make_form();
 }
 
-std::size_t AnyForm::consume(const wire::Window& window, Edits& edits) {
+std::size_t AnyForm::consume(const framing::Window& window, Edits& edits) {
     const std::size_t lead = syntax_ == Syntax::undecided ? skip_lead(window) : 0;
-    const wire::Window rest{window.bytes.substr(lead), window.at_end};
+    const framing::Window rest{window.bytes.substr(lead), window.at_end};
     if (syntax_ == Syntax::undecided && past_bom_) {
         choose_form(rest);
     }
@@ -33,7 +33,7 @@ std::size_t AnyForm::consume(const wire::Window& window, Edits& edits) {
     return lead + finished;
 }
 
-std::size_t AnyForm::skip_lead(const wire::Window& window) {
+std::size_t AnyForm::skip_lead(const framing::Window& window) {
     std::string_view text = window.bytes;
     if (!past_bom_) {
         if (text.size() < byte_order_mark.size() && byte_order_mark.starts_with(text) &&
@@ -54,7 +54,7 @@ std::size_t AnyForm::skip_lead(const wire::Window& window) {
     return window.offset_of(text.data()) - (text.empty() && window.at_end ? 0 : kept);
 }
 
-void AnyForm::choose_form(const wire::Window& window) {
+void AnyForm::choose_form(const framing::Window& window) {
     context_.at_line(context_.first_line);
     const std::string_view text = trim_front(window.bytes);
     if (text.empty()) {
@@ -63,8 +63,8 @@ void AnyForm::choose_form(const wire::Window& window) {
         }
         return;
     }
-    syntax_ = wire::sniff({text, window.at_end});
-    if (hints_.named_yaml && syntax_ != Syntax::undecided && !wire::is_packed_or_wide(text) &&
+    syntax_ = framing::sniff({text, window.at_end});
+    if (hints_.named_yaml && syntax_ != Syntax::undecided && !framing::is_packed_or_wide(text) &&
         text[0] != '{') {
         syntax_ = Syntax::yaml;
     }
@@ -75,8 +75,8 @@ void AnyForm::choose_form(const wire::Window& window) {
         syntax_ = Syntax::unknown;
     }
     if (syntax_ == Syntax::unknown && context_.pipeline.http_status == 0 &&
-        (!context_.pipeline.expects_chat || wire::is_packed_or_wide(text))) {
-        context_.report(chat::Outcome::malformed, wire::describe_unknown(text));
+        (!context_.pipeline.expects_chat || framing::is_packed_or_wide(text))) {
+        context_.report(chat::Verdict::malformed, framing::describe_unknown(text));
     }
     make_form();
 }
@@ -103,8 +103,8 @@ void AnyForm::note_start(std::string_view bytes, std::size_t finished) {
 
 std::string AnyForm::heartbeat() const { return form_ ? form_->heartbeat() : ""; }
 
-cassette::Search cassette_search(const Context& context) {
-    using cassette::Contents;
+embedded::Search cassette_search(const Context& context) {
+    using embedded::Contents;
     const auto probe = [context](std::string_view text) {
         if (context.embedded()) {
             return Contents::other; // a cassette in a cassette is not searched

@@ -10,7 +10,7 @@ Filter::Filter(const chat::Settings& settings, Options options, chat::Listener* 
 }
 
 void Filter::start(AnyForm::Hints hints) {
-    pipeline_.restart(hints.resumes != wire::Syntax::undecided);
+    pipeline_.restart(hints.resumes != framing::Syntax::undecided);
     form_.emplace(context_, hints);
     input_.clear();
     edits_.clear();
@@ -32,25 +32,25 @@ void Filter::take_end() {
     consume(true);
     const chat::Progress& progress = pipeline_.progress();
     const chat::Settings& settings = context_.settings;
-    if (!pipeline_.complete() || form_->syntax() == wire::Syntax::yaml) {
+    if (!pipeline_.complete() || form_->syntax() == framing::Syntax::yaml) {
         pipeline_.report_timeout();
     }
     const std::string body = form_->body_start().value_or("");
     const bool is_reply = progress.has_response || progress.has_messages ||
                           progress.has_other_api || progress.has_end_mark ||
-                          pipeline_.verdict().outcome() == chat::Outcome::stalled;
+                          pipeline_.diagnostics().verdict() == chat::Verdict::stalled;
     // An event stream of comments alone, a cut body and one past a limit have their own reports.
     const bool unread = (body.starts_with('{') || body.starts_with(':') ||
-                         body.starts_with("data:") || wire::is_packed_or_wide(body)) &&
-                        pipeline_.verdict().worst() != nullptr;
+                         body.starts_with("data:") || framing::is_packed_or_wide(body)) &&
+                        pipeline_.diagnostics().worst() != nullptr;
     if (pipeline_.expects_chat && !is_reply && !unread && !body.empty()) {
         pipeline_.report(chat::UpstreamError::from_page(body));
     }
     const bool shows_request = progress.requests > 0 && !settings.shows_text;
     if (settings.read_only && !progress.has_response && !shows_request &&
-        pipeline_.verdict().worst() == nullptr) {
+        pipeline_.diagnostics().worst() == nullptr) {
         pipeline_.line = 1;
-        pipeline_.report(chat::Outcome::malformed, progress.requests > 0
+        pipeline_.report(chat::Verdict::malformed, progress.requests > 0
                                                        ? "the input has no response to show"
                                                        : "the input has no chat traffic");
     }
@@ -78,7 +78,7 @@ void Filter::give_up() {
     edits_ = {};
     finished_ = input_.size();
     given_up_ = true;
-    pipeline_.report(chat::Outcome::malformed, "out of memory: the rest passed unchanged");
+    pipeline_.report(chat::Verdict::malformed, "out of memory: the rest passed unchanged");
 }
 
 [[gnu::flatten]] void Filter::give(Output* output) {

@@ -23,8 +23,8 @@ public:
 
     // Room for more input, and the word that `count` bytes were put there. An empty buffer gets
     // room for two reads, so that an unfinished line does not make it move.
-    std::span<char> room(std::size_t size) {
-        return {input_.room(input_.empty() ? 2 * size : size), size};
+    std::span<char> prepare(std::size_t size) {
+        return {input_.prepare(input_.empty() ? 2 * size : size), size};
     }
     void take(std::size_t count);
     void take(std::string_view bytes);
@@ -39,16 +39,16 @@ public:
     // What keeps a connection alive now, if it is written after all that was given, or else before
     // it. There is no answer for as long as the form of the body is not known.
     std::optional<std::string> heartbeat(bool ahead_of_output) const {
-        const wire::Syntax syntax = form_->syntax();
-        if (syntax == wire::Syntax::undecided ||
-            (syntax == wire::Syntax::http && (ahead_of_output || !gave_any_))) {
+        const framing::Syntax syntax = form_->syntax();
+        if (syntax == framing::Syntax::undecided ||
+            (syntax == framing::Syntax::http && (ahead_of_output || !gave_any_))) {
             return std::nullopt;
         }
         return form_->heartbeat();
     }
 
     // Whether all is given and no reply open, so that a filter that resumes here would do the same.
-    bool at_rest() const { return input_.empty() && form_->at_rest() && pipeline_.at_rest(); }
+    bool idle() const { return input_.empty() && form_->idle() && pipeline_.idle(); }
     // At rest: goes on after the part of the input that such a filter has taken.
     void skip(const Filter& other);
 
@@ -61,8 +61,8 @@ private:
     void consume(bool at_end);
 
     chat::Pipeline pipeline_;
-    chat::Scanner scanner_;
-    chat::Scanner body_scanner_;
+    chat::CachingParser scanner_;
+    chat::CachingParser body_scanner_;
     Context context_;
     std::optional<AnyForm> form_;
     Buffer input_; // from the first byte that has not been given

@@ -3,7 +3,7 @@
 #include "base/edits.hpp"
 #include "base/interface.hpp"
 #include "chat/pipeline.hpp"
-#include "wire/lines.hpp"
+#include "framing/lines.hpp"
 
 #include <string_view>
 
@@ -13,8 +13,8 @@ namespace ra::filter {
 struct Context {
     const chat::Settings& settings;
     chat::Pipeline& pipeline;
-    chat::Scanner& scanner;
-    chat::Scanner* body_scanner; // for a cassette's bodies; none inside one
+    chat::CachingParser& scanner;
+    chat::CachingParser* body_scanner; // for a cassette's bodies; none inside one
     bool drop_comments = false;
     std::uint64_t first_line = 1;
     bool continues = false; // the stream goes on in a further text
@@ -28,9 +28,9 @@ struct Context {
             pipeline.line = line;
         }
     }
-    void report(chat::Outcome outcome, std::string_view message) const {
+    void report(chat::Verdict verdict, std::string_view message) const {
         if (!lenient) {
-            pipeline.report(outcome, message);
+            pipeline.report(verdict, message);
         }
     }
     void report_invalid(std::string_view cause) const;
@@ -47,7 +47,7 @@ class Form : public Interface {
 public:
     // Returns how many bytes are finished: the next window starts after them, and all edits lie
     // within them. At the end of the input that is all.
-    virtual std::size_t consume(const wire::Window& window, Edits& edits) = 0;
+    virtual std::size_t consume(const framing::Window& window, Edits& edits) = 0;
 
     // What may be written now to keep a connection alive. It may be nothing.
     virtual std::string heartbeat() const = 0;
@@ -59,7 +59,7 @@ public:
     virtual std::optional<std::string> body_start() const { return std::nullopt; }
 
     // Whether it stands between two events or records, as a new form of its kind would.
-    virtual bool at_rest() const { return false; }
+    virtual bool idle() const { return false; }
     // At rest: counts lines that were read elsewhere.
     virtual void skip_lines(std::uint64_t /*count*/) {}
 };

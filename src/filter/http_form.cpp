@@ -1,7 +1,7 @@
 #include "filter/http_form.hpp"
 
-#include "wire/http.hpp"
-#include "json/extent.hpp"
+#include "framing/http.hpp"
+#include "json/brackets.hpp"
 
 #include <utility>
 
@@ -16,17 +16,18 @@ constexpr unsigned first_error_status = 400;
 bool looks_whole(std::string_view body) {
     constexpr std::size_t enough_to_tell = 8;
     body = trim(without_bom(body));
-    const wire::Syntax syntax = wire::sniff({body, true});
-    if (syntax == wire::Syntax::json) {
-        json::Extent extent;
-        return extent.feed(body) == body.size() && !extent.open();
+    const framing::Syntax syntax = framing::sniff({body, true});
+    if (syntax == framing::Syntax::json) {
+        json::BracketMatcher brackets;
+        return brackets.feed(body) == body.size() && !brackets.open();
     }
-    return syntax == wire::Syntax::sse ? body.ends_with("[DONE]") : body.size() >= enough_to_tell;
+    return syntax == framing::Syntax::sse ? body.ends_with("[DONE]")
+                                          : body.size() >= enough_to_tell;
 }
 
 } // namespace
 
-std::size_t HttpForm::consume(const wire::Window& window, Edits& edits) {
+std::size_t HttpForm::consume(const framing::Window& window, Edits& edits) {
     while (!passing_ && (body_ ? read_body(window, edits) : read_head(window))) {
     }
     if (passing_ || window.at_end) {
@@ -47,7 +48,7 @@ std::size_t HttpForm::consume(const wire::Window& window, Edits& edits) {
 }
 
 // Returns whether the head is whole.
-bool HttpForm::read_head(const wire::Window& window) {
+bool HttpForm::read_head(const framing::Window& window) {
     while (true) {
         lines_.skip_line_feed(window);
         const std::size_t start = lines_.position();
@@ -86,23 +87,23 @@ void HttpForm::start_body(std::size_t offset, std::uint64_t line) {
     after_line_end_ = true;
 }
 
-void HttpForm::read_header(const wire::Window& window, std::string_view line) {
+void HttpForm::read_header(const framing::Window& window, std::string_view line) {
     if (start_line_.empty()) {
-        if (wire::is_start_line(line)) {
+        if (framing::is_start_line(line)) {
             start_line_ = trim(line);
             start_line_number_ = lines_.number();
-            status_ = wire::status_of(line);
+            status_ = framing::status_of(line);
             context_.pipeline.http_status =
                 status_.value_or(0) >= first_error_status ? *status_ : 0;
             errors_before_ = context_.pipeline.progress().errors;
             retry_after_.clear();
             date_.reset();
         }
-    } else if (const auto wait = wire::header_value(line, "retry-after")) {
+    } else if (const auto wait = framing::header_value(line, "retry-after")) {
         retry_after_ = *wait;
-    } else if (const auto date = wire::header_value(line, "date")) {
-        date_ = wire::parse_date(*date);
-    } else if (const auto digits = wire::content_length_of(line)) {
+    } else if (const auto date = framing::header_value(line, "date")) {
+        date_ = framing::parse_date(*date);
+    } else if (const auto digits = framing::content_length_of(line)) {
         const std::uint64_t stated = *parse_count(*digits);
         if (stated <= context_.settings.max_size &&
             (context_.settings.change_anything() || context_.drop_comments)) {
@@ -112,17 +113,17 @@ void HttpForm::read_header(const wire::Window& window, std::string_view line) {
 }
 
 // Returns whether the body is whole.
-bool HttpForm::read_body(const wire::Window& window, Edits& edits) {
+bool HttpForm::read_body(const framing::Window& window, Edits& edits) {
     const Limit limit = find_limit(window);
     const std::string_view part = window.bytes.substr(body_at_, limit.offset - body_at_);
     Edits own(part);
     body_at_ += body_->consume({part, limit.ends}, own);
     if (length_) {
         held_edits_.rebase(window.bytes.substr(body_start_));
-        held_edits_.adopt(own, part);
+        held_edits_.merge(own, part);
         settle_length(window, limit, edits);
     } else {
-        edits.adopt(own, part);
+        edits.merge(own, part);
     }
     if (!limit.ends) {
         return false;
@@ -142,7 +143,7 @@ bool HttpForm::read_body(const wire::Window& window, Edits& edits) {
 }
 
 // The next message starts on a line of its own, or right after a body of the stated length.
-HttpForm::Limit HttpForm::find_limit(const wire::Window& window) {
+HttpForm::Limit HttpForm::find_limit(const framing::Window& window) {
     const std::string_view mark = status_ ? next_response : next_request;
     const std::size_t stated_end = length_ ? body_start_ + length_->stated : std::string_view::npos;
     const std::string_view bytes = window.bytes;
@@ -172,7 +173,7 @@ HttpForm::Limit HttpForm::find_limit(const wire::Window& window) {
 
 // Corrects the length if it matched the body but for the whitespace that an editor adds, and lets
 // the message go once that is known either way.
-void HttpForm::settle_length(const wire::Window& window, const Limit& limit, Edits& edits) {
+void HttpForm::settle_length(const framing::Window& window, const Limit& limit, Edits& edits) {
     const std::string_view body = window.bytes.substr(body_start_, limit.offset - body_start_);
     constexpr std::size_t max_slack = 64;
     const std::string_view beyond =
@@ -186,7 +187,7 @@ void HttpForm::settle_length(const wire::Window& window, const Limit& limit, Edi
         edits.replace(window.bytes.substr(length_->offset, length_->digits),
                       std::to_string(corrected));
     }
-    edits.adopt(held_edits_, body);
+    edits.merge(held_edits_, body);
     held_edits_.clear();
     length_.reset();
 }
@@ -196,7 +197,7 @@ void HttpForm::end_message() {
     last_body_start_ = body_->start();
     // A date is on the server's clock, so it is measured against the server's own if that is given.
     pipeline.retry_after =
-        wire::parse_retry_after(retry_after_, date_.value_or(std::time(nullptr)));
+        framing::parse_retry_after(retry_after_, date_.value_or(std::time(nullptr)));
     if (pipeline.http_status != 0 && pipeline.progress().errors == errors_before_) {
         context_.at_line(start_line_number_);
         const std::string_view reason =
@@ -206,7 +207,7 @@ void HttpForm::end_message() {
         pipeline.end_stream(false);
     } else if (status_ && body_->blank()) {
         pipeline.report_timeout();
-        context_.report(chat::Outcome::incomplete, "incomplete: the response has no body");
+        context_.report(chat::Verdict::incomplete, "incomplete: the response has no body");
     }
     pipeline.http_status = 0;
 }

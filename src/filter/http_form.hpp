@@ -12,7 +12,7 @@ class HttpForm final : public Form {
 public:
     explicit HttpForm(const Context& context) : context_(context), lines_(context.first_line) {}
 
-    std::size_t consume(const wire::Window& window, Edits& edits) override;
+    std::size_t consume(const framing::Window& window, Edits& edits) override;
     std::string heartbeat() const override;
     std::uint64_t line() const override { return body_ ? body_->line() : lines_.next_number(); }
 
@@ -31,16 +31,16 @@ private:
         bool by_length = false; // and no further head was seen there
     };
 
-    bool read_head(const wire::Window& window);
-    void read_header(const wire::Window& window, std::string_view line);
-    bool read_body(const wire::Window& window, Edits& edits);
-    Limit find_limit(const wire::Window& window);
-    void settle_length(const wire::Window& window, const Limit& limit, Edits& edits);
+    bool read_head(const framing::Window& window);
+    void read_header(const framing::Window& window, std::string_view line);
+    bool read_body(const framing::Window& window, Edits& edits);
+    Limit find_limit(const framing::Window& window);
+    void settle_length(const framing::Window& window, const Limit& limit, Edits& edits);
     void end_message();
     void start_body(std::size_t offset, std::uint64_t line);
 
     Context context_;
-    wire::Lines lines_;
+    framing::Lines lines_;
     std::optional<AnyForm> body_;
     std::optional<Length> length_; // while it may still match, the message is held
     Edits held_edits_;             // of its body

@@ -6,20 +6,20 @@
 namespace ra::filter {
 namespace {
 
-using Damage = json::Extent::Damage;
-using Kind = wire::Record::Kind;
+using Damage = json::BracketMatcher::Damage;
+using Kind = framing::Record::Kind;
 
 // Takes the first of the values that stand back to back in a record.
 std::string_view take_value(std::string_view& values) {
-    const std::string_view value = values.substr(0, json::Extent().feed(values));
+    const std::string_view value = values.substr(0, json::BracketMatcher().feed(values));
     values = trim_front(values.substr(value.size()));
     return value;
 }
 
 } // namespace
 
-std::size_t JsonForm::consume(const wire::Window& window, Edits& edits) {
-    wire::Record record;
+std::size_t JsonForm::consume(const framing::Window& window, Edits& edits) {
+    framing::Record record;
     while (framer_.next(window, record)) {
         context_.at_line(record.line);
         if (record.kind == Kind::line) [[likely]] {
@@ -36,7 +36,7 @@ std::size_t JsonForm::consume(const wire::Window& window, Edits& edits) {
     return framer_.release();
 }
 
-void JsonForm::take_line(const wire::Record& record, Edits& edits) {
+void JsonForm::take_line(const framing::Record& record, Edits& edits) {
     if (!context_.scanner.scan(record.text)) [[likely]] {
         take_scanned(record.text, record.line, edits);
     } else if (record.text == "[DONE]") {
@@ -49,7 +49,7 @@ void JsonForm::take_line(const wire::Record& record, Edits& edits) {
     }
 }
 
-void JsonForm::take_values(const wire::Record& record, Edits& edits) {
+void JsonForm::take_values(const framing::Record& record, Edits& edits) {
     if (!context_.scanner.scan(record.text)) {
         take_scanned(record.text, record.line, edits);
         return;
@@ -57,9 +57,9 @@ void JsonForm::take_values(const wire::Record& record, Edits& edits) {
     LineCounter lines(record.text.data(), record.line);
     // None is edited unless all are valid.
     for (std::string_view rest = record.text; !rest.empty();) {
-        if (const json::Flaw flaw = context_.scanner.scan(take_value(rest))) {
-            context_.at_line(lines.line_at(flaw.at));
-            context_.report_invalid(flaw.cause);
+        if (const json::ParseError parse_error = context_.scanner.scan(take_value(rest))) {
+            context_.at_line(lines.line_at(parse_error.at));
+            context_.report_invalid(parse_error.cause);
             context_.pipeline.end_fault();
             ++values_;
             framer_.reject(record);
@@ -77,7 +77,7 @@ void JsonForm::take_values(const wire::Record& record, Edits& edits) {
 
 void JsonForm::take_scanned(std::string_view text, std::uint64_t line, Edits& edits) {
     const chat::Body body = context_.scanner.body();
-    const bool taken = context_.pipeline.take(body, chat::Carrier::record, edits);
+    const bool taken = context_.pipeline.take(body, chat::Framing::record, edits);
     place_added_chunk(text, edits);
     const bool is_no_reply = context_.pipeline.expects_chat && !context_.embedded() &&
                              body.object().is_object() &&
@@ -99,11 +99,11 @@ void JsonForm::search_inside(std::string_view text, std::uint64_t line, Edits& e
     if (!search_) {
         search_.emplace(cassette_search(context_));
     }
-    cassette::JsonStore store(text, context_.embedded() ? context_.pipeline.line : line, edits);
+    embedded::JsonEditor store(text, context_.embedded() ? context_.pipeline.line : line, edits);
     search_->run(root, text, store, root.is_array());
 }
 
-void JsonForm::take_fault(const wire::Record& record) {
+void JsonForm::take_fault(const framing::Record& record) {
     ++values_;
     if (record.kind == Kind::cut) {
         context_.report_cut();
@@ -127,7 +127,7 @@ void JsonForm::place_added_chunk(std::string_view before, Edits& edits) {
     }
 }
 
-void JsonForm::finish(const wire::Window& window, Edits& edits) {
+void JsonForm::finish(const framing::Window& window, Edits& edits) {
     if (lone_error_ && values_ == 1) {
         context_.pipeline.report(*lone_error_);
     }

@@ -1,19 +1,19 @@
 #include "filter/sse_form.hpp"
 
-#include "wire/sse_event.hpp"
-#include "json/extent.hpp"
+#include "framing/sse_event.hpp"
+#include "json/brackets.hpp"
 
 namespace ra::filter {
 namespace {
 
-using chat::Outcome;
 using chat::UpstreamError;
-using Kind = wire::SsePiece::Kind;
+using chat::Verdict;
+using Kind = framing::SsePiece::Kind;
 
 } // namespace
 
-std::size_t SseForm::consume(const wire::Window& window, Edits& edits) {
-    wire::SsePiece piece;
+std::size_t SseForm::consume(const framing::Window& window, Edits& edits) {
+    framing::SsePiece piece;
     while (take_usual_events(window, edits), framer_.next(window, piece)) {
         context_.at_line(piece.line);
         take(window, piece, edits);
@@ -26,7 +26,7 @@ std::size_t SseForm::consume(const wire::Window& window, Edits& edits) {
 }
 
 // Events of one line whose shape the memo knows, which is most of them.
-void SseForm::take_usual_events(const wire::Window& window, Edits& edits) {
+void SseForm::take_usual_events(const framing::Window& window, Edits& edits) {
     for (std::string_view data; !(data = framer_.upcoming_data(window)).empty();) {
         const char* const start = window.bytes.data() + framer_.lines().position();
         const std::uint64_t number = line();
@@ -36,7 +36,7 @@ void SseForm::take_usual_events(const wire::Window& window, Edits& edits) {
         }
         context_.at_line(number);
         has_content_ = true;
-        context_.pipeline.take(context_.scanner.body(), chat::Carrier::event, edits);
+        context_.pipeline.take(context_.scanner.body(), chat::Framing::event, edits);
         place_added_chunk(start, false, edits);
     }
 }
@@ -50,7 +50,7 @@ void SseForm::take_usual_events(const wire::Window& window, Edits& edits) {
     }
 }
 
-void SseForm::take(const wire::Window& window, const wire::SsePiece& piece, Edits& edits) {
+void SseForm::take(const framing::Window& window, const framing::SsePiece& piece, Edits& edits) {
     switch (piece.kind) {
     case Kind::data:
         take_data(window, piece, edits);
@@ -91,46 +91,48 @@ void SseForm::take(const wire::Window& window, const wire::SsePiece& piece, Edit
     }
     has_content_ = true;
     if (context_.drop_comments && !framer_.gathering()) {
-        wire::erase_comments(piece.raw, edits);
+        framing::erase_comments(piece.raw, edits);
     }
 }
 
-void SseForm::take_data(const wire::Window& window, const wire::SsePiece& piece, Edits& edits) {
+void SseForm::take_data(const framing::Window& window, const framing::SsePiece& piece,
+                        Edits& edits) {
     if (is_word(piece.payload, "[DONE]")) {
         context_.pipeline.end_stream(true);
-    } else if (const json::Flaw flaw = context_.scanner.scan(piece.payload)) [[unlikely]] {
-        take_other_data(window, piece, flaw);
+    } else if (const json::ParseError parse_error = context_.scanner.scan(piece.payload))
+        [[unlikely]] {
+        take_other_data(window, piece, parse_error);
     } else {
         take_body(piece, edits);
     }
 }
 
-void SseForm::take_body(const wire::SsePiece& piece, Edits& edits) {
+void SseForm::take_body(const framing::SsePiece& piece, Edits& edits) {
     const chat::Body body = context_.scanner.body();
-    context_.pipeline.take(body, chat::Carrier::event, edits);
+    context_.pipeline.take(body, chat::Framing::event, edits);
     if (piece.named_error && !chat::find_error(body)) [[unlikely]] {
         context_.pipeline.report(UpstreamError::from_value(body.object()));
     }
 }
 
-void SseForm::take_other_data(const wire::Window& window, const wire::SsePiece& piece,
-                              json::Flaw flaw) {
+void SseForm::take_other_data(const framing::Window& window, const framing::SsePiece& piece,
+                              json::ParseError parse_error) {
     if (json::is_unfinished(piece.payload)) {
         gathering_stray_ = false;
         framer_.gather(window, piece);
     } else {
-        report_unread(piece, piece.payload, flaw);
+        report_unread(piece, piece.payload, parse_error);
     }
 }
 
-void SseForm::take_lines(const wire::SsePiece& piece, Edits& edits) {
+void SseForm::take_lines(const framing::SsePiece& piece, Edits& edits) {
     Edits own(piece.raw);
     if (gathering_stray_) {
         take_stray(piece.payload);
     } else {
-        const wire::JoinedData joined(piece.payload);
-        if (const json::Flaw flaw = context_.scanner.scan(joined.text())) {
-            report_unread(piece, joined.text(), flaw);
+        const framing::JoinedData joined(piece.payload);
+        if (const json::ParseError parse_error = context_.scanner.scan(joined.text())) {
+            report_unread(piece, joined.text(), parse_error);
         } else {
             Edits of_data(joined.text());
             take_body(piece, of_data);
@@ -138,12 +140,12 @@ void SseForm::take_lines(const wire::SsePiece& piece, Edits& edits) {
         }
     }
     if (!context_.drop_comments) {
-        edits.adopt(own, piece.raw);
+        edits.merge(own, piece.raw);
         return;
     }
     const std::string edited = own.applied(piece.raw);
     Edits comments(edited);
-    wire::erase_comments(edited, comments);
+    framing::erase_comments(edited, comments);
     if (!own.empty() || !comments.empty()) {
         edits.replace(piece.raw, comments.applied(edited));
     }
@@ -151,7 +153,7 @@ void SseForm::take_lines(const wire::SsePiece& piece, Edits& edits) {
 
 // Some servers break off a stream with a plain JSON error.
 void SseForm::take_stray(std::string_view text) {
-    const Buffer value(text.substr(0, json::Extent().feed(text)));
+    const Buffer value(text.substr(0, json::BracketMatcher().feed(text)));
     if (!context_.scanner.scan(value.view())) {
         const chat::Body body = context_.scanner.body();
         if (const json::Value error = chat::find_error(body);
@@ -160,10 +162,11 @@ void SseForm::take_stray(std::string_view text) {
             return;
         }
     }
-    context_.report(Outcome::malformed, "a line that is no field of an event passed unchanged");
+    context_.report(Verdict::malformed, "a line that is no field of an event passed unchanged");
 }
 
-void SseForm::report_unread(const wire::SsePiece& piece, std::string_view text, json::Flaw flaw) {
+void SseForm::report_unread(const framing::SsePiece& piece, std::string_view text,
+                            json::ParseError parse_error) {
     if (piece.named_error) {
         context_.pipeline.report(UpstreamError::from_text(text));
     } else if (piece.cut && json::is_unfinished(text)) {
@@ -171,14 +174,15 @@ void SseForm::report_unread(const wire::SsePiece& piece, std::string_view text, 
         if (!context_.continues) {
             context_.pipeline.end_stream(false);
         }
-    } else if (text.starts_with('{') || flaw.cause == json::too_deep || chat::hints_at_chat(text)) {
-        context_.report_invalid(flaw.cause);
+    } else if (text.starts_with('{') || parse_error.cause == json::too_deep ||
+               chat::hints_at_chat(text)) {
+        context_.report_invalid(parse_error.cause);
     } else {
         context_.pipeline.keep_alive(); // such as "ping"
     }
 }
 
-void SseForm::finish(const wire::Window& window, Edits& edits) {
+void SseForm::finish(const framing::Window& window, Edits& edits) {
     if (!has_content_) {
         context_.report_empty();
     }
@@ -195,7 +199,7 @@ void SseForm::finish(const wire::Window& window, Edits& edits) {
 
 std::string SseForm::heartbeat() const {
     // After a CR, an LF may still come, and must not make a blank line.
-    const wire::Lines& lines = framer_.lines();
+    const framing::Lines& lines = framer_.lines();
     return lines.mid_line() ? "" : std::string(": keep-alive").append(lines.usual_ending());
 }
 

@@ -9,7 +9,7 @@ class YamlForm final : public Form {
 public:
     explicit YamlForm(const Context& context) : context_(context) {}
 
-    std::size_t consume(const wire::Window& window, Edits& edits) override;
+    std::size_t consume(const framing::Window& window, Edits& edits) override;
     std::string heartbeat() const override { return ""; }
     std::uint64_t line() const override { return context_.first_line; }
 

@@ -7,7 +7,7 @@ namespace ra::json {
 namespace {
 
 // The end of the new value in an old scalar's place. An element may be a run of numbers.
-const char* hole_end(const Node& node, const char* at, const char* end) {
+const char* slot_end(const Node& node, const char* at, const char* end) {
     const char* value_end = scalar_end(at, end);
     if (node.start == node.begin && value_end != nullptr && is_digit(value_end[-1])) {
         while (value_end < end && *value_end == ',') {
@@ -37,16 +37,16 @@ std::uint64_t Shape::hash_of(const Document& document) {
 void Shape::remember(const Document& other) {
     document.text = other.text;
     document.nodes.clear();
-    std::ranges::copy(other.nodes, document.nodes.room(other.nodes.size()));
+    std::ranges::copy(other.nodes, document.nodes.prepare(other.nodes.size()));
     document.nodes.resize(other.nodes.size());
-    usual_holes_ = {};
+    usual_slots_ = {};
     watched_.reset();
     copy_.clear();
     copy_.append(document.text);
     copy_.seal();
 }
 
-[[gnu::flatten]] bool Shape::adopt(std::string_view text, bool whole) {
+[[gnu::flatten]] bool Shape::match(std::string_view text, bool whole) {
     const std::string_view old = copy_.view();
     if (old.empty() || (whole && text.size() > max_size)) {
         return false;
@@ -65,10 +65,10 @@ void Shape::remember(const Document& other) {
         if (old_at == old.size()) {
             break;
         }
-        node = count < max_changes ? find_hole(node, &document.nodes[usual_holes_[count]], old_at)
+        node = count < max_changes ? find_slot(node, &document.nodes[usual_slots_[count]], old_at)
                                    : nullptr;
         if (node == nullptr ||
-            (at = hole_end(*node, at - (old_at - node->begin), end)) == nullptr) {
+            (at = slot_end(*node, at - (old_at - node->begin), end)) == nullptr) {
             return false;
         }
         old_at = node->end;
@@ -85,7 +85,7 @@ void Shape::remember(const Document& other) {
 }
 
 // The scalar after that node in which the offset lies, or at whose end.
-Node* Shape::find_hole(Node* after, Node* likely, std::size_t offset) {
+Node* Shape::find_slot(Node* after, Node* likely, std::size_t offset) {
     if (likely > after && likely->begin <= offset && offset < likely->end) {
         return likely;
     }
@@ -105,7 +105,7 @@ void Shape::apply(const Change* changes, std::size_t count, std::string_view tex
     for (std::size_t index = 0; index < count; ++index) {
         auto [node, shift] = changes[index];
         const auto place = static_cast<std::uint16_t>(node - document.nodes.begin());
-        usual_holes_[index] = place;
+        usual_slots_[index] = place;
         watched_changed = watched_changed || watched_[place];
         node->start += before;
         node->begin += before;

@@ -24,7 +24,7 @@ public:
 
     // If the padded text starts with a value of this shape, makes that the document's text.
     // With `whole`, nothing may follow it.
-    bool adopt(std::string_view text, bool whole);
+    bool match(std::string_view text, bool whole);
 
     // Asks to be told when this value, if it is a scalar, is another.
     void watch(Value value) {
@@ -42,12 +42,12 @@ private:
     };
     static constexpr std::size_t max_changes = 64;
 
-    Node* find_hole(Node* after, Node* likely, std::size_t offset);
+    Node* find_slot(Node* after, Node* likely, std::size_t offset);
     void apply(const Change* changes, std::size_t count, std::string_view text);
 
     Buffer copy_;
     // The nodes that differed last time, which are the likeliest to differ again.
-    std::array<std::uint16_t, max_changes> usual_holes_{};
+    std::array<std::uint16_t, max_changes> usual_slots_{};
     std::bitset<max_size / 2> watched_;
 };
 

@@ -1,5 +1,5 @@
 #include "base/text.hpp"
-#include "cassette/base64.hpp"
+#include "embedded/base64.hpp"
 #include "fuzz/fuzz.hpp"
 #include "json/strings.hpp"
 
@@ -8,7 +8,7 @@ namespace {
 std::string in_block(std::string_view header, std::string_view text) {
     std::string yaml = "---\nbody: " + std::string(header) + "\n";
     while (!text.empty()) {
-        yaml.append("  ").append(ra::take_line(text)).append("\n");
+        yaml.append("  ").append(ra::pop_line(text)).append("\n");
     }
     return yaml;
 }
@@ -22,7 +22,7 @@ std::string ra::test::fault_with(std::string_view text, std::size_t hash) {
                                                in_block(">", text),
                                                "---\nbody: " + json::quoted(text),
                                                R"({"body":)" + json::quoted(text) + "}",
-                                               R"({"body":")" + cassette::to_base64(text, "") +
+                                               R"({"body":")" + embedded::to_base64(text, "") +
                                                    "\"}"};
     return broken_promise(cassettes[hash / 4096 % cassettes.size()], hash);
 }

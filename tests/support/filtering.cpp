@@ -2,7 +2,7 @@
 
 #include "cli/views.hpp"
 #include "filter/filter.hpp"
-#include "view/text_view.hpp"
+#include "format/text.hpp"
 
 #include <fmt/format.h>
 
@@ -22,9 +22,9 @@ Filtered filtered(const cli::Options& options, std::string_view input,
     StringSink screen_sink;
     Output output(sink);
     Output screen(screen_sink);
-    const std::unique_ptr<view::View> view =
+    const std::unique_ptr<format::View> view =
         options.format == cli::Format::text
-            ? std::make_unique<view::TextView>(output, false, view::Screen(screen, {}))
+            ? std::make_unique<format::Text>(output, false, format::Screen(screen, {}))
             : cli::make_view(options, output, screen);
     filter::Filter filter(options.settings, {options.drop_comments, memo}, view.get());
     if (view) {
@@ -39,15 +39,16 @@ Filtered filtered(const cli::Options& options, std::string_view input,
     }
     filter.take_end();
     filter.give(view ? nullptr : &output);
-    const chat::Verdict& verdict = filter.pipeline().verdict();
+    const chat::Diagnostics& diagnostics = filter.pipeline().diagnostics();
     if (view) {
         view->finish(filter.pipeline());
     }
     output.flush();
 
-    Filtered result{std::move(sink.text), "", verdict.outcome()};
-    for (const chat::Fault& fault : verdict.faults()) {
-        result.faults += fmt::format("{}: {} x{}\n", fault.line, fault.message, fault.count);
+    Filtered result{std::move(sink.text), "", diagnostics.verdict()};
+    for (const chat::Diagnostic& diagnostic : diagnostics.all()) {
+        result.faults +=
+            fmt::format("{}: {} x{}\n", diagnostic.line, diagnostic.message, diagnostic.count);
     }
     return result;
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "chat/verdict.hpp"
+#include "chat/diagnostics.hpp"
 #include "cli/options.hpp"
 
 #include <span>
@@ -13,7 +13,7 @@ namespace ra::test {
 struct Filtered {
     std::string output;
     std::string faults; // one a line
-    chat::Outcome outcome = chat::Outcome::ok;
+    chat::Verdict verdict = chat::Verdict::ok;
 
     bool operator==(const Filtered&) const = default;
 };

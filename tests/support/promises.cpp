@@ -41,7 +41,7 @@ bool is_values(std::string_view text) {
 // Whether the output has an added chunk that is not the end of a block of ours.
 bool releases_held_text(std::string_view input, std::string_view output) {
     while (!output.empty()) {
-        const std::string_view line = take_line(output);
+        const std::string_view line = pop_line(output);
         const bool may_be_added =
             contains(line, "chat.completion.chunk") || contains(line, R"("done":false})");
         const auto count = [&](std::string_view part) {
@@ -94,7 +94,7 @@ std::string broken_promise(const cli::Options& options, std::string_view input, 
     }
     if (options.format == cli::Format::json || options.format == cli::Format::summary) {
         for (std::string_view lines = whole.output; !lines.empty();) {
-            if (!is_valid_json(take_line(lines))) {
+            if (!is_valid_json(pop_line(lines))) {
                 return differs("a line of the output is not JSON", {});
             }
         }
@@ -115,7 +115,7 @@ std::string broken_promise(const cli::Options& options, std::string_view input, 
     const bool repeatable = !options.settings.starts_open &&
                             !releases_held_text(input, whole.output) &&
                             options.settings.max_size > 4 * input.size() &&
-                            !(options.drop_comments && whole.outcome != chat::Outcome::ok &&
+                            !(options.drop_comments && whole.verdict != chat::Verdict::ok &&
                               !trim_front(whole.output).starts_with("data:"));
     if (const Filtered again = filtered(options, whole.output);
         repeatable && again.output != whole.output) {
@@ -125,8 +125,8 @@ std::string broken_promise(const cli::Options& options, std::string_view input, 
 }
 
 std::string parser_disagreement(std::string_view first, std::string_view second) {
-    chat::Scanner with_memo;
-    chat::Scanner without_memo(false);
+    chat::CachingParser with_memo;
+    chat::CachingParser without_memo(false);
     for (const std::string_view each : {first, second, first}) {
         const Buffer text(trim(each));
         const bool valid = is_valid_json(text.view());

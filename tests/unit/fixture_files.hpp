@@ -1,6 +1,6 @@
 #pragma once
 
-#include "io/descriptor.hpp"
+#include "os/descriptor.hpp"
 
 #include <algorithm>
 #include <filesystem>
@@ -9,7 +9,7 @@
 namespace ra::test {
 
 inline std::string read_file(const std::filesystem::path& path) {
-    return io::Descriptor::open(path).read_all();
+    return os::Descriptor::open(path).read_all();
 }
 
 inline std::vector<std::filesystem::path> fixture_inputs() {

@@ -17,7 +17,7 @@ TEST_CASE("each fixture gives its output whole, byte by byte, and cut at each of
         const std::string lines = fs::exists("args") ? read_file("args") : "";
         std::vector<std::string> arguments;
         for (std::string_view rest = lines; !rest.empty();) {
-            arguments.emplace_back(take_line(rest));
+            arguments.emplace_back(pop_line(rest));
         }
         const cli::Options options = cli::parse_options(arguments);
         const std::string input = read_file(path);

@@ -1,9 +1,9 @@
 #include "chat/errors.hpp"
 #include "cli/upstream.hpp"
+#include "exchange/watchdog.hpp"
 #include "filter/filter.hpp"
-#include "live/watchdog.hpp"
+#include "format/text.hpp"
 #include "support/filtering.hpp"
-#include "view/text_view.hpp"
 
 #include <doctest/doctest.h>
 #include <unistd.h>
@@ -13,7 +13,9 @@ namespace {
 
 using namespace std::chrono_literals;
 
-std::string stall_of(const live::Watchdog& watchdog) { return watchdog.stall().value_or("none"); }
+std::string stall_of(const exchange::Watchdog& watchdog) {
+    return watchdog.stall().value_or("none");
+}
 
 // A text view on a terminal of 20 columns, with a clock that the test moves.
 struct Watched {
@@ -35,24 +37,24 @@ struct Watched {
     StringSink terminal;
     Output output{terminal};
     Output screen{terminal};
-    view::TextView view{output, true, view::Screen(screen, {true, false, [] { return 20U; }})};
+    format::Text view{output, true, format::Screen(screen, {true, false, [] { return 20U; }})};
     filter::Filter filter{options.settings, {}, &view};
 };
 
 } // namespace
 
 TEST_CASE("the watchdog lets a model think for five minutes, and then notices its silence") {
-    live::Watchdog watchdog(options_from("--watchdog").timeouts);
+    exchange::Watchdog watchdog(options_from("--watchdog").timeouts);
     for (int keep_alive = 0; keep_alive < 6; ++keep_alive) {
         watchdog.waited(59s);
         REQUIRE(stall_of(watchdog) == "none");
         watchdog.saw_bytes();
     }
-    CHECK(watchdog.patience() == 60s);
+    CHECK(watchdog.time_left() == 60s);
     watchdog.saw_token();
     watchdog.waited(179s);
     CHECK(stall_of(watchdog) == "none");
-    CHECK(watchdog.patience() == 1s);
+    CHECK(watchdog.time_left() == 1s);
     watchdog.waited(1s);
     CHECK(stall_of(watchdog) == "stalled: no data for 180s after the first token (--idle-timeout)");
 }
@@ -62,14 +64,14 @@ TEST_CASE("under --watchdog, only a request for a stream has to be answered with
         const cli::Options options = options_from(words);
         std::array<int, 2> ends{};
         REQUIRE(pipe(ends.data()) == 0);
-        io::Descriptor(ends[1], "pipe").write(request_text);
-        const io::Descriptor source(ends[0], "pipe");
+        os::Descriptor(ends[1], "pipe").write(request_text);
+        const os::Descriptor source(ends[0], "pipe");
         filter::Filter filter(options.settings, {});
         cli::Request request(source, filter);
         while (!request.whole()) {
             request.read_more();
         }
-        live::Watchdog watchdog(options.timeouts);
+        exchange::Watchdog watchdog(options.timeouts);
         watchdog.expect_stream(
             cli::CommandUpstream({"true"}, request, filter.pipeline(), nullptr).may_stream());
         watchdog.waited(10min);
@@ -82,38 +84,38 @@ TEST_CASE("under --watchdog, only a request for a stream has to be answered with
 }
 
 TEST_CASE("keep-alives do not feed the token timer") {
-    live::Watchdog watchdog(options_from("--token-timeout 2m").timeouts);
+    exchange::Watchdog watchdog(options_from("--token-timeout 2m").timeouts);
     watchdog.waited(100s);
     watchdog.saw_token();
     watchdog.waited(100s);
     watchdog.saw_bytes();
-    CHECK(watchdog.patience() == 20s);
+    CHECK(watchdog.time_left() == 20s);
     watchdog.waited(20s);
     CHECK(stall_of(watchdog) == "stalled: no token for 120s (--token-timeout)");
 }
 
 TEST_CASE("with no timer set, the wait has no end") {
-    live::Watchdog watchdog({});
+    exchange::Watchdog watchdog({});
     watchdog.waited(1000h);
-    CHECK(!watchdog.patience());
+    CHECK(!watchdog.time_left());
     CHECK(!watchdog.stall());
 }
 
 TEST_CASE("times have units, and retries back off") {
-    CHECK(live::parse_time("250ms") == 250ms);
-    CHECK(live::parse_time("1.5") == 1500ms);
-    CHECK(live::parse_time("3m") == 180s);
+    CHECK(exchange::parse_time("250ms") == 250ms);
+    CHECK(exchange::parse_time("1.5") == 1500ms);
+    CHECK(exchange::parse_time("3m") == 180s);
     for (const char* text : {"", "-1", "s", "nan", "inf", "1e3", "5 days"}) {
-        CHECK_MESSAGE(!live::parse_time(text), text);
+        CHECK_MESSAGE(!exchange::parse_time(text), text);
     }
-    CHECK(live::backoff_before(2) == 1s);
-    CHECK(live::backoff_before(4) == 4s);
-    CHECK(live::backoff_before(100) == 30s);
+    CHECK(exchange::backoff_before(2) == 1s);
+    CHECK(exchange::backoff_before(4) == 4s);
+    CHECK(exchange::backoff_before(100) == 30s);
 }
 
 TEST_CASE("only a request that is at fault is not worth another try") {
     const auto blames = [](std::string_view error) {
-        chat::Scanner scanner;
+        chat::CachingParser scanner;
         const Buffer text(error);
         REQUIRE(!scanner.scan(text.view()));
         return chat::UpstreamError::from_value(scanner.body().object()).blames_request();

@@ -81,9 +81,9 @@ void add_deltas(std::vector<std::string>& deltas, std::string_view key,
 // What each choice's `reasoning` and `content` add up to, in a body or a stream.
 std::vector<std::string> totals(std::string_view output, std::size_t choices) {
     std::vector<std::string> texts(2 * choices);
-    chat::Scanner scanner(false);
+    chat::CachingParser scanner(false);
     while (!output.empty()) {
-        const std::string_view line = take_line(output);
+        const std::string_view line = pop_line(output);
         const Buffer text(line.substr(std::min(line.find('{'), line.size())));
         for (const json::Value choice :
              scanner.scan(text.view()) ? json::Value() : scanner.body().object()["choices"]) {
@@ -132,7 +132,7 @@ TEST_CASE("the walk and the memo judge damaged JSON as the grammar does") {
 }
 
 TEST_CASE("the memo serves events that differ only in their scalars") {
-    chat::Scanner scanner;
+    chat::CachingParser scanner;
     for (const char* text :
          {R"({"a":"x","b":[1,2],"c":null})", R"({"a":"y\n","b":[3],"c":"stop"})", R"({"other":1})",
           R"({"a":"","b":[4,5,6],"c":1.5})", R"({"other":true})", R"({"a":0,"b":["z"],"c":""})"}) {

@@ -1,0 +1,77 @@
+#include "embedded/base64.hpp"
+
+#include "base/text.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+
+namespace ra::embedded {
+namespace {
+
+constexpr std::string_view alphabet =
+    "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+constexpr std::uint8_t no_digit = 0xFF;
+
+constexpr auto digit_values = [] {
+    std::array<std::uint8_t, 256> values{};
+    values.fill(no_digit);
+    for (std::size_t digit = 0; digit < alphabet.size(); ++digit) {
+        values[static_cast<unsigned char>(alphabet[digit])] = static_cast<std::uint8_t>(digit);
+    }
+    return values;
+}();
+
+std::string encode(std::string_view bytes, bool padded) {
+    std::string text;
+    unsigned bits = 0;
+    unsigned count = 0;
+    for (const char byte : bytes) {
+        bits = bits << 8 | static_cast<unsigned char>(byte);
+        for (count += 8; count >= 6; count -= 6) {
+            text += alphabet[bits >> (count - 6) & 0x3F];
+        }
+    }
+    if (count > 0) {
+        text += alphabet[bits << (6 - count) & 0x3F];
+    }
+    return padded ? text.append((4 - text.size() % 4) % 4, '=') : text;
+}
+
+} // namespace
+
+std::optional<std::string> from_base64(std::string_view text) {
+    std::string bytes;
+    unsigned bits = 0;
+    unsigned count = 0;
+    for (const char c : text.substr(0, text.find_last_not_of("= \t\r\n") + 1)) {
+        const std::uint8_t value = digit_values[static_cast<unsigned char>(c)];
+        if (value != no_digit) {
+            bits = bits << 6 | value;
+            if (count += 6; count >= 8) {
+                count -= 8;
+                bytes += static_cast<char>(bits >> count);
+            }
+        } else if (!is_space(c)) {
+            return std::nullopt;
+        }
+    }
+    return bytes;
+}
+
+std::string to_base64(std::string_view bytes, std::string_view like) {
+    const auto digits = std::ranges::count_if(like, [](char c) { return !is_space(c); });
+    std::string text = encode(bytes, digits % 4 == 0);
+    const std::size_t width = like.find_first_of(" \t\r\n");
+    if (width == std::string_view::npos || width == 0) {
+        return text;
+    }
+    const std::string_view separator = between(&like[width], trim_front(like.substr(width)).data());
+    std::string wrapped;
+    for (std::size_t at = 0; at < text.size(); at += width) {
+        wrapped.append(at > 0 ? separator : "").append(text, at, width);
+    }
+    return wrapped;
+}
+
+} // namespace ra::embedded

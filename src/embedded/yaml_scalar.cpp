@@ -1,0 +1,203 @@
+#include "embedded/yaml_scalar.hpp"
+
+#include "json/strings.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace ra::embedded {
+namespace {
+
+using enum YamlStyle;
+
+bool is_block(YamlStyle style) { return style == literal || style == folded; }
+
+// Those that YAML forbids outside escapes, or reads as line breaks.
+bool needs_escape(char32_t code) {
+    return is_control(code) || code == 0x2028 || code == 0x2029 || code == 0xFEFF ||
+           code == 0xFFFE || code == 0xFFFF;
+}
+
+std::string in_double_quotes(std::string_view text) {
+    std::string result;
+    while (!text.empty()) {
+        const auto [code, size] = first_utf8(text);
+        result += code > 0xFF && needs_escape(code)
+                      ? fmt::format("\\u{:04X}", static_cast<unsigned>(code))
+                      : json::escaped(text.substr(0, size));
+        text.remove_prefix(size);
+    }
+    return result;
+}
+
+// How much of a scalar is its tag and anchor, with what follows them.
+std::size_t properties_size(std::string_view raw) {
+    std::string_view rest = raw;
+    while (rest.starts_with('!') || rest.starts_with('&') || rest.starts_with('#')) {
+        const std::size_t end = rest.find_first_of(rest.starts_with('#') ? "\r\n" : " \t\r\n");
+        rest = trim_front(rest.substr(std::min(end, rest.size())));
+    }
+    return raw.size() - rest.size();
+}
+
+// Every style spells the characters that are not whitespace one by one, in order, and differs only
+// in the gaps between them. So text and spelling can be walked side by side, a unit at a time.
+class Splicer {
+public:
+    Splicer(const YamlScalar& scalar, std::string_view text)
+        : scalar_(scalar), text_(text), raw_(scalar.raw) {
+        const std::size_t properties = properties_size(raw_);
+        const std::size_t head = is_block(scalar.style)
+                                     ? raw_.find_first_of("\r\n", properties)
+                                     : properties + (scalar.style == plain ? 0 : 1);
+        out_ = take(raw_, head);
+        advance();
+        const std::size_t margin = unit_.raw_gap.size() - (unit_.raw_gap.find_last_of("\r\n") + 1);
+        const std::size_t own = unit_.gap.size() - (unit_.gap.find_last_of('\n') + 1);
+        indent_ = is_block(scalar.style) ? margin - std::min(own, margin) : scalar.column;
+    }
+
+    // A part of the old text, or new text.
+    void write(std::string_view piece, bool kept) {
+        while (!piece.empty()) {
+            if (is_space(piece.front())) {
+                gap_ += take(piece, 1);
+                continue;
+            }
+            while (kept && unit_.character.data() < piece.data()) {
+                advance();
+            }
+            const bool same_gap =
+                gap_ == unit_.gap && (kept ? started_ == !unit_.first : !started_);
+            fits_ = fits_ && (same_gap || started_);
+            same_gap ? write_raw(unit_.raw_gap) : write_gap();
+            const std::string_view character = take(piece, first_utf8(piece).size);
+            kept ? write_raw(unit_.raw_character) : write_character(character);
+            gap_.clear();
+            started_ = true;
+            if (kept) {
+                pass_plain_run(piece);
+            }
+        }
+    }
+
+    std::optional<std::string> finish() {
+        while (!unit_.character.empty()) {
+            advance();
+        }
+        if (!fits_ || gap_ != unit_.gap) {
+            return std::nullopt;
+        }
+        return out_.append(unit_.raw_gap).append(raw_);
+    }
+
+private:
+    struct Unit {
+        std::string_view gap;
+        std::string_view character;
+        std::string_view raw_gap;
+        std::string_view raw_character;
+        bool first = false;
+    };
+
+    static std::string_view take(std::string_view& from, std::size_t size) {
+        const std::string_view taken = from.substr(0, size);
+        from.remove_prefix(taken.size());
+        return taken;
+    }
+
+    void advance() {
+        unit_.first = unit_.character.data() == nullptr;
+        unit_.gap = take(text_, text_.size() - trim_front(text_).size());
+        unit_.character = take(text_, text_.empty() ? 0 : first_utf8(text_).size);
+        std::string_view rest = trim_front(raw_);
+        while (escape_in(rest) != '\0' && contains(" \t\r\nnrt", rest.substr(1, 1))) {
+            rest = trim_front(rest.substr(2));
+        }
+        unit_.raw_gap = take(raw_, raw_.size() - rest.size());
+        const char escape = escape_in(raw_);
+        const bool doubled = scalar_.style == single_quoted && unit_.character == "'";
+        unit_.raw_character = take(raw_, escape == 'U'               ? 10
+                                         : escape == 'u'             ? 6
+                                         : escape == 'x'             ? 4
+                                         : escape != '\0' || doubled ? 2
+                                                                     : unit_.character.size());
+    }
+
+    // Right after a kept character: takes at once what is spelt just as it reads.
+    void pass_plain_run(std::string_view& piece) {
+        const auto is_plain = [](char read, char spelt) {
+            return read == spelt && read > ' ' && read <= '~' && read != '\\' && read != '\'';
+        };
+        const auto size = static_cast<std::size_t>(
+            std::ranges::mismatch(piece, raw_, is_plain).in1 - piece.begin());
+        out_ += take(raw_, size);
+        text_.remove_prefix(size);
+        piece.remove_prefix(size);
+    }
+
+    char escape_in(std::string_view raw) const {
+        return scalar_.style == double_quoted && raw.size() > 1 && raw[0] == '\\' ? raw[1] : '\0';
+    }
+
+    void write_raw(std::string_view raw) { out_ += raw; }
+
+    void write_character(std::string_view character) {
+        if (scalar_.style == double_quoted) {
+            out_ += in_double_quotes(character);
+            return;
+        }
+        fits_ = fits_ && !needs_escape(first_utf8(character).code);
+        out_ += scalar_.style == single_quoted && character == "'" ? "''" : character;
+    }
+
+    void write_gap() {
+        if (scalar_.style == double_quoted) {
+            out_ += in_double_quotes(gap_);
+            return;
+        }
+        const bool breaks = contains(gap_, "\n");
+        fits_ = fits_ && !contains(gap_, "\r") &&
+                (is_block(scalar_.style) || !breaks ||
+                 gap_.find_first_not_of('\n') == std::string::npos);
+        if (gap_.ends_with('\n') && scalar_.style != literal) {
+            out_ += scalar_.line_end; // folding takes one away
+        }
+        for (std::size_t at = 0; at < gap_.size(); ++at) {
+            if (gap_[at] != '\n') {
+                out_ += gap_[at];
+            } else {
+                out_.append(scalar_.line_end).append(gap_[at + 1] == '\n' ? 0 : indent_, ' ');
+            }
+        }
+    }
+
+    const YamlScalar& scalar_;
+    std::string_view text_; // what is left of the old text, and of its spelling
+    std::string_view raw_;
+    Unit unit_;
+    std::size_t indent_ = 0;
+    std::string gap_; // the new text's whitespace since its last character
+    std::string out_;
+    bool started_ = false;
+    bool fits_ = true;
+};
+
+} // namespace
+
+std::optional<std::string> spliced(const YamlScalar& scalar, std::string_view text,
+                                   const Edits& edits) {
+    Splicer splicer(scalar, text);
+    bool kept = false;
+    edits.apply(text, [&](std::string_view piece) { splicer.write(piece, kept = !kept); });
+    return splicer.finish();
+}
+
+std::string requoted(const YamlScalar& scalar, std::string_view text) {
+    const bool ends_line = is_block(scalar.style) && is_line_break(scalar.raw.back());
+    return fmt::format("{}\"{}\"{}", scalar.raw.substr(0, properties_size(scalar.raw)),
+                       in_double_quotes(text), ends_line ? scalar.line_end : "");
+}
+
+} // namespace ra::embedded

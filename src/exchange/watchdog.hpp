@@ -1,0 +1,55 @@
+#pragma once
+
+#include "base/time.hpp"
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace ra::exchange {
+
+struct Timeouts {
+    std::optional<Duration> first;
+    std::optional<Duration> idle;
+    std::optional<Duration> token;
+    bool first_is_for_streams = false; // since any other reply is silent until it is done
+};
+
+// The three timers. It has no clock: it is told how long each wait for the upstream took.
+class Watchdog {
+public:
+    explicit Watchdog(Timeouts timeouts) : timeouts_(timeouts) {}
+
+    void expect_stream(bool expected) { streams_ = expected; }
+
+    void waited(Duration time);
+    void saw_bytes();
+    void saw_token();
+
+    // How much longer may be waited.
+    std::optional<Duration> time_left() const;
+    // The message of a timer that has run out.
+    std::optional<std::string> stall() const;
+
+private:
+    std::optional<Duration> silence_limit() const;
+
+    Timeouts timeouts_;
+    bool streams_ = true;
+
+    Duration silence_{};
+    Duration without_token_{};
+    bool had_bytes_ = false;
+    bool had_token_ = false;
+};
+
+// "250ms", "15s", "3m" or a number of seconds.
+std::optional<Duration> parse_time(std::string_view text);
+
+// An upstream that asks for a longer wait is not tried again.
+inline constexpr Duration longest_retry_after = std::chrono::seconds(60);
+
+// The pause before a try, which is the second or a later one.
+Duration backoff_before(unsigned attempt);
+
+} // namespace ra::exchange

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "base/output.hpp"
+
+#include <functional>
+#include <string>
+#include <string_view>
+
+namespace ra::format {
+
+// The text format's stderr. On a terminal it wraps dimmed text at words and keeps a status line
+// under it; anywhere else it is plain text.
+class Screen {
+public:
+    struct Traits {
+        bool terminal = false;
+        bool color = false;
+        std::function<std::size_t()> columns{};
+    };
+
+    Screen(Output& output, Traits traits) : output_(output), traits_(std::move(traits)) {}
+
+    bool is_terminal() const { return traits_.terminal; }
+
+    void write(std::string_view raw);
+    void end_line();
+    // A line of its own that stays.
+    void note(std::string_view text);
+
+    // Shows all that was written, and this under it. Nothing takes the status line away.
+    void show(std::string_view status);
+    void flush() { output_.flush(); }
+    bool has_status() const { return !status_.empty(); }
+    // A last status, which stays.
+    void keep_status(std::string_view status);
+
+private:
+    void wrap(char32_t code, std::size_t columns);
+    void commit(std::string_view line);
+    void erase();
+
+    Output& output_;
+    Traits traits_;
+    std::string line_; // on a terminal: the unfinished line, which is drawn anew each time
+    std::size_t line_width_ = 0;
+    std::string status_;
+    bool line_drawn_ = false;
+    bool mid_line_ = false;
+    bool dirty_ = false;
+};
+
+} // namespace ra::format
