@@ -97,7 +97,8 @@ void Interpreter::read(Delta& delta, ExtractState& state, const Extraction& extr
 
 [[gnu::noinline]] void Interpreter::read_content(Delta& delta, ExtractState& state,
                                                  const Extraction& extraction) {
-    const bool starts_open = extraction.starts_open && state.source_field == Source::none;
+    const bool starts_open =
+        extraction.starts_open && state.source_field == Source::none && !state.had_thinking_part;
     reasoning_.clear();
     answer_.clear();
     if (delta.message[MessageKey::content].is_array()) {
@@ -127,7 +128,7 @@ void Interpreter::read_parts(Delta& delta, ExtractState& state, const Extraction
     bool only_plain_text = true;
     for (const Value part : content) {
         if (is_thinking_part(part)) {
-            has_thinking = true;
+            has_thinking = state.had_thinking_part = true;
             starts_open = false;
             only_plain_text = read_thinking_part(part, extraction.parts) && only_plain_text;
         } else if (const Value text = text_of_part(part)) {

@@ -24,6 +24,7 @@ struct ExtractState {
     TagReader tags;
     Transcript transcript;
     Source source_field = Source::none; // the foremost field that has given text
+    bool had_thinking_part = false;
 };
 
 // Reads a message in any dialect into a Delta. It knows nothing of modes.
