@@ -2,10 +2,12 @@ add_library(test-support OBJECT support/filtering.cpp support/grammar.cpp suppor
 target_include_directories(test-support PUBLIC .)
 target_link_libraries(test-support PUBLIC core)
 
-add_executable(unit-tests unit/main.cpp unit/fixtures.cpp unit/live.cpp unit/properties.cpp)
+set(unit_suites boundaries edits exchange fixtures framers jobs properties)
+list(TRANSFORM unit_suites REPLACE ".+" "unit/\\0.cpp" OUTPUT_VARIABLE unit_sources)
+add_executable(unit-tests unit/main.cpp ${unit_sources})
 target_compile_definitions(unit-tests PRIVATE RA_FIXTURES="${PROJECT_SOURCE_DIR}/fixtures")
 target_link_libraries(unit-tests PRIVATE core test-support doctest::doctest)
-foreach(suite fixtures live properties)
+foreach(suite ${unit_suites})
   add_test(NAME unit-${suite} COMMAND unit-tests --source-file=*/${suite}.cpp)
 endforeach()
 

@@ -2,9 +2,19 @@ include(GNUInstallDirs)
 install(TARGETS reasoning-alias)
 install(FILES man/reasoning-alias.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
-install(FILES scripts/completions/reasoning-alias.bash RENAME reasoning-alias
+
+# The program writes its own completions, so a build for another machine has none.
+set(completions ${CMAKE_BINARY_DIR}/completions)
+if(NOT CMAKE_CROSSCOMPILING)
+  file(MAKE_DIRECTORY ${completions})
+  foreach(shell bash fish zsh)
+    add_custom_command(TARGET reasoning-alias POST_BUILD
+                       COMMAND reasoning-alias --completions ${shell} > ${completions}/${shell})
+  endforeach()
+endif()
+install(FILES ${completions}/bash RENAME reasoning-alias OPTIONAL
         DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
-install(FILES scripts/completions/reasoning-alias.fish
+install(FILES ${completions}/fish RENAME reasoning-alias.fish OPTIONAL
         DESTINATION ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d)
 
 # Under /usr, Debian's zsh looks in a folder of its own. The prefix is known only when installing.
@@ -14,7 +24,7 @@ install(CODE [[
     set(folder vendor-completions)
   endif()
 ]])
-install(FILES scripts/completions/_reasoning-alias
+install(FILES ${completions}/zsh RENAME _reasoning-alias OPTIONAL
         DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/\${folder})
 
 set(CPACK_GENERATOR DEB TGZ)

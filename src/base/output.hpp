@@ -26,11 +26,6 @@ class Output {
 public:
     explicit Output(Sink& sink) : sink_(&sink) {}
 
-    void redirect(Sink& sink) {
-        discard();
-        sink_ = &sink;
-    }
-
     [[gnu::always_inline]] void write(std::string_view bytes) {
         if (bytes.size() >= large || (buffer_.size() >= full && !holding_)) [[unlikely]] {
             write_through(bytes);
@@ -59,8 +54,8 @@ public:
         buffer_.clear();
         holding_ = false;
     }
-    // Gives what is held, and goes on in the room of the buffer that it gets.
-    void exchange(Buffer& other) {
+    // Swaps the pending bytes into `other` without copying them.
+    void drain_into(Buffer& other) {
         std::swap(buffer_, other);
         buffer_.clear();
     }

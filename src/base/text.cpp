@@ -33,6 +33,14 @@ std::uint64_t count_line_ends(std::string_view text) {
     return count;
 }
 
+std::string with_commas(std::string_view words) {
+    std::string list;
+    for (const char c : words) {
+        list.append(c == ' ' ? "," : "").push_back(c);
+    }
+    return list;
+}
+
 std::string lowered(std::string_view text) {
     std::string result(text);
     std::ranges::transform(result, result.begin(), to_lower);

@@ -69,6 +69,8 @@ std::string_view pop_line(std::string_view& text);
 std::uint64_t count_line_feeds(std::string_view text);
 std::uint64_t count_line_ends(std::string_view text);
 
+// Turns "a b c" into "a, b, c".
+std::string with_commas(std::string_view words);
 std::string lowered(std::string_view text);
 bool equal_ignoring_case(std::string_view left, std::string_view right);
 std::optional<std::uint64_t> parse_count(std::string_view digits);

@@ -5,6 +5,7 @@
 namespace ra::chat {
 namespace {
 
+using framing::Framing;
 using Kind = Reply::Kind;
 
 bool has_text(const Body& body) {
@@ -20,83 +21,82 @@ bool interrupts(const Body& body, const Reply& open) {
         return !value.empty() && !known.empty() && value != known;
     };
     const Reply::LastChunk& last = open.last;
-    if (!is_new(body[BodyKey::id].string(), last.id) ||
-        !(is_new(body[BodyKey::model].string(), last.model) ||
-          (last.id_held && is_new(body[BodyKey::created].raw(), last.created)))) {
+    if (!is_new(body["id"].string(), last.id) ||
+        !(is_new(body["model"].string(), last.model) ||
+          (last.id_held && is_new(body["created"].raw(), last.created)))) {
         return false;
     }
     // A cut inside an event also spoils the next one, which is the one that has the role.
     const Outline::Choice& first = body.outline().choices.front();
-    return body.choice(first)[ChoiceKey::finish_reason].is_empty() &&
-           (!body.message(first.delta)[MessageKey::role].is_empty() ||
-            open.verdict == Verdict::malformed);
+    return body.choice(first)["finish_reason"].is_empty() &&
+           (!body.message(first.delta)["role"].is_empty() || open.verdict == Verdict::malformed);
 }
 
 } // namespace
 
 void remember_chunk(const Body& body, Reply::LastChunk& last) {
-    const std::string_view id = body[BodyKey::id].string();
+    const std::string_view id = body["id"].string();
     if (!id.empty() && !body.outline().choices.empty()) {
         last.id_held = id == last.id;
         last.id = id;
-        last.model = body[BodyKey::model].string();
-        last.created = body[BodyKey::created].raw();
+        last.model = body["model"].string();
+        last.created = body["created"].raw();
     }
 }
 
-bool is_response(const Arrival& arrival, const Reply& open) {
-    const Body& body = arrival.body;
+bool is_response(const Chunk& chunk, const Reply& open) {
+    const Body& body = chunk.body;
     const Outline& outline = body.outline();
-    if (outline.has_delta || outline.has_message || body.is_ollama()) {
+    if (body.has_reply()) {
         return true;
     }
-    // Usage, a filter's report or a bare finish. After the end mark, it starts no new stream.
+    // A chunk with only usage, a filter's report or a finish can go on a stream, but not start one.
     if (open.kind == Kind::stream) {
-        return outline.has_choices_array || body.last(BodyKey::usage).has_children();
+        return outline.has_choices_array || body.last("usage").has_children();
     }
-    return arrival.opens_input && outline.has_choices_array && outline.choices.empty() &&
-           (arrival.carrier == Framing::event ||
-            body[BodyKey::object].string().starts_with("chat.completion"));
+    return chunk.opens_input && outline.has_choices_array && outline.choices.empty() &&
+           (chunk.framing == Framing::event ||
+            body["object"].string().starts_with("chat.completion"));
 }
 
-bool starts_new_reply(const Arrival& arrival, const Reply& open) {
-    const Body& body = arrival.body;
+bool starts_new_reply(const Chunk& chunk, const Reply& open) {
+    const Body& body = chunk.body;
     const Outline& outline = body.outline();
     const bool over = open.finished() || open.error;
     if (outline.has_delta && !over && open.kind == Kind::stream) [[likely]] {
         return interrupts(body, open);
     }
-    const bool in_log = arrival.carrier != Framing::event;
-    const std::string_view id = body[BodyKey::id].string();
+    const bool in_log = chunk.framing != Framing::event;
+    const std::string_view id = body["id"].string();
     if (!id.empty() && id == open.id && !(outline.has_message && over && in_log)) {
         return false;
     }
     if (body.is_ollama()) {
-        const std::string_view model = body[BodyKey::model].string();
+        const std::string_view model = body["model"].string();
         return over || open.kind != Kind::ollama_stream ||
                (!model.empty() && !open.model.empty() && model != open.model);
     }
     if (!outline.has_delta && !outline.has_message) {
-        return arrival.error && over && in_log;
+        return chunk.error && over && in_log;
     }
     if (open.kind == Kind::ollama_stream || (!outline.has_delta && in_log)) {
         return true;
     }
     if (!id.empty()) {
-        return over && (has_text(body) || body[BodyKey::usage].is_empty());
+        return over && (has_text(body) || body["usage"].is_empty());
     }
     // Another choice may begin only after the first has finished.
-    const json::Value index = body.choice(outline.choices.front())[ChoiceKey::index];
+    const json::Value index = body.choice(outline.choices.front())["index"];
     return over && has_text(body) && (open.error || !index || open.has_choice(index.raw()));
 }
 
-Reply::Kind kind_of(const Arrival& arrival) {
-    const Body& body = arrival.body;
+Reply::Kind kind_of(const Chunk& chunk) {
+    const Body& body = chunk.body;
     if (body.is_ollama()) {
         return Kind::ollama_stream;
     }
-    const bool is_chunk = arrival.carrier == Framing::event || body.outline().has_delta ||
-                          (!arrival.error && body[BodyKey::object].is("chat.completion.chunk"));
+    const bool is_chunk = chunk.framing == Framing::event || body.outline().has_delta ||
+                          (!chunk.error && body["object"].is("chat.completion.chunk"));
     return is_chunk ? Kind::stream : Kind::body;
 }
 

@@ -1,36 +1,29 @@
 #pragma once
 
-// Which reply a body or chunk belongs to.
+// These functions decide which reply a body or chunk belongs to.
 
 #include "chat/reply.hpp"
-
-#include <cstdint>
+#include "framing/frame.hpp"
 
 namespace ra::chat {
 
-// How a body or chunk arrived, which says where its stream can end.
-enum class Framing : std::uint8_t {
-    event,  // in an event stream, which has its own end mark
-    record, // in a log or array, where only the chunks themselves show it
-    alone,  // with no place after it for an added chunk
-};
-
-struct Arrival {
+// A body or chunk, and how it arrived.
+struct Chunk {
     const Body& body;
-    Framing carrier;
-    json::Value error; // if it reports one
+    framing::Framing framing;
+    json::Value error; // This is absent unless the body reports an error.
     bool opens_input;
 };
 
-bool is_response(const Arrival& arrival, const Reply& open);
+bool is_response(const Chunk& chunk, const Reply& open);
 
 // Logs have no end mark, and some streams neither, so the chunks must show where one ends.
-bool starts_new_reply(const Arrival& arrival, const Reply& open);
+bool starts_new_reply(const Chunk& chunk, const Reply& open);
 
 // Notes what starts_new_reply() compares the next chunk with.
 void remember_chunk(const Body& body, Reply::LastChunk& last);
 
-// Of the response that it starts.
-Reply::Kind kind_of(const Arrival& arrival);
+// The kind of response that the chunk starts.
+Reply::Kind kind_of(const Chunk& chunk);
 
 } // namespace ra::chat

@@ -24,12 +24,14 @@ std::string_view join(std::string_view first, std::string_view second, std::stri
 // for its mirror for as long as it repeats that text, and for more reasoning from there on.
 class Transcript {
 public:
-    static constexpr std::size_t max_sources = 8;
+    static constexpr std::size_t max_sources = 12;
 
     // Returns what is new in the next piece from a source, and counts that as sent.
     std::string_view add(std::size_t source, std::string_view piece);
     // Notes that a source has repeated all that was sent so far.
     void catch_up(std::size_t source) { positions_[source] = forgotten_ + sent_.size(); }
+
+    bool empty() const { return sent_.empty(); }
 
 private:
     std::string_view without_repeat(std::size_t source, std::string_view piece);

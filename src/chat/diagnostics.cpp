@@ -6,7 +6,6 @@
 namespace ra::chat {
 namespace {
 
-constexpr std::ptrdiff_t max_distinct_faults = 10; // of each outcome
 constexpr std::string_view further_faults = "further faults of this kind";
 
 } // namespace
@@ -17,17 +16,21 @@ std::string_view name_of(Verdict verdict) {
     return names[static_cast<std::size_t>(verdict)];
 }
 
-void Diagnostics::add(Verdict verdict, std::uint64_t line, std::string_view message) {
-    for (Diagnostic& diagnostic : diagnostics_) {
-        if (diagnostic.verdict == verdict &&
-            (diagnostic.message == message || diagnostic.message == further_faults)) {
-            ++diagnostic.count;
+void Diagnostics::add(Diagnostic diagnostic) {
+    std::size_t distinct = 0;
+    for (Diagnostic& known : diagnostics_) {
+        if (known.verdict != diagnostic.verdict) {
+            continue;
+        }
+        if (known.message == diagnostic.message || ++distinct > max_distinct) {
+            known.count += diagnostic.count;
             return;
         }
     }
-    const bool full =
-        std::ranges::count(diagnostics_, verdict, &Diagnostic::verdict) == max_distinct_faults;
-    diagnostics_.push_back({verdict, std::string(full ? further_faults : message), line});
+    if (distinct == max_distinct) {
+        diagnostic.message = further_faults;
+    }
+    diagnostics_.push_back(std::move(diagnostic));
 }
 
 const Diagnostic* Diagnostics::worst() const {

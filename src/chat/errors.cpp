@@ -15,9 +15,27 @@ using json::Value;
 constexpr std::size_t max_message_size = 1000;
 constexpr std::size_t max_page_excerpt = 200;
 
-bool reports_error(Value error) {
-    return (error.is_object() || error.is_string()) && !error.is_empty();
+Value only_if(bool holds, Value value) { return holds ? value : Value(); }
+
+Value error_member(Value error) {
+    return only_if((error.is_object() || error.is_string()) && !error.is_empty(), error);
 }
+
+// Each row is one way in which servers report an error. It gives the value that describes it.
+constexpr auto body_error_shapes = std::to_array<Value (*)(const Body&)>({
+    [](const Body& body) { return error_member(body["error"]); },
+    [](const Body& body) { return only_if(body["object"].is("error"), body.object()); },
+    [](const Body& body) { // MiniMax
+        const Value status = body["base_resp"]["status_code"];
+        return only_if(!status.is_empty() && status.bare() != "0", body["base_resp"]);
+    },
+});
+constexpr auto choice_error_shapes = std::to_array<Value (*)(const ChoiceFields&)>({
+    [](const ChoiceFields& choice) { return error_member(choice["error"]); },
+    [](const ChoiceFields& choice) {
+        return only_if(is_failure(choice["finish_reason"].string()), choice["finish_reason"]);
+    },
+});
 
 std::string as_text(Value value) {
     return value.is_string() ? json::unescaped(value.string()) : json::minified(value.raw());
@@ -113,28 +131,16 @@ bool is_failure(std::string_view finish_reason) {
 }
 
 Value find_error(const Body& body) {
-    const Outline& outline = body.outline();
-    if (outline.has_error_key) [[unlikely]] {
-        if (reports_error(body[BodyKey::error])) {
-            return body[BodyKey::error];
+    for (const auto& shape : body_error_shapes) {
+        if (const Value error = shape(body)) {
+            return error;
         }
-        for (const Outline::Choice& choice : outline.choices) {
-            if (const Value error = body.choice(choice)[ChoiceKey::error]; reports_error(error)) {
+    }
+    for (const auto& shape : choice_error_shapes) {
+        for (const Outline::Choice& choice : body.outline().choices) {
+            if (const Value error = shape(body.choice(choice))) {
                 return error;
             }
-        }
-    }
-    if (const Value status = body.last(BodyKey::base_resp)["status_code"]; // MiniMax
-        !status.is_empty() && status.bare() != "0") {
-        return body.last(BodyKey::base_resp);
-    }
-    if (body[BodyKey::object].is("error")) {
-        return body.object();
-    }
-    for (const Outline::Choice& choice : outline.choices) {
-        if (const Value finish = body.choice(choice)[ChoiceKey::finish_reason];
-            is_failure(finish.string())) {
-            return finish;
         }
     }
     return {};

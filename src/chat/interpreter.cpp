@@ -9,9 +9,7 @@ namespace {
 
 using json::Value;
 
-Value elements_of(Value list) { return list.is_array() ? list : Value(); }
-
-std::size_t number_of(Source source) { return static_cast<std::size_t>(source); }
+static_assert(no_source <= Transcript::max_sources);
 
 // In a stream, two pieces of text follow each other with nothing between them.
 std::string_view concatenate(std::string_view first, std::string_view second,
@@ -22,8 +20,29 @@ std::string_view concatenate(std::string_view first, std::string_view second,
 } // namespace
 
 void Interpreter::read(Delta& delta, ExtractState& state, const Extraction& extraction) {
-    read_fields(delta, state, extraction);
-    const Value content = delta.message[MessageKey::content];
+    current_ = nullptr;
+    const std::string_view first = delta.message["reasoning"].string();
+    const std::string_view second = delta.message["reasoning_content"].string();
+    if (!first.empty() || !second.empty()) {
+        delta.field = first.empty() ? second : first;
+        if (!first.empty() && !second.empty() && first != second &&
+            (extraction.merged_fields > 0 || is_copy(first, second))) {
+            delta.field = join(first, second, storage().fields);
+        }
+        delta.source = delta.field.data() == second.data() ? 1 : 0;
+        // A stream may change from one spelling to the other, so both count as one source.
+        delta.reasoning =
+            extraction.lifts && !delta.whole ? state.transcript.add(0, delta.field) : delta.field;
+    }
+    for (Source source = spellings; source < source_fields.size(); ++source) {
+        if (delta.message.last(MessageKey(source))) {
+            read_further_field(delta, state, extraction, source);
+        }
+    }
+    delta.merged = delta.reasoning.size() != delta.field.size();
+    state.source_field = std::min(state.source_field, delta.source);
+
+    const Value content = delta.message["content"];
     delta.answer = content.is_number() ? content.raw() : content.string();
     const bool seeks_tags = !extraction.tags.empty() && !state.tags.answering();
     if (content.is_array() || (seeks_tags && (!delta.answer.empty() || delta.last))) {
@@ -31,65 +50,36 @@ void Interpreter::read(Delta& delta, ExtractState& state, const Extraction& extr
     }
 }
 
-[[gnu::noinline]] std::string_view Interpreter::field_text(const Message& message, Source source) {
-    const Value field = message[key_of(source)];
-    if (source != Source::reasoning_details) {
-        return field.string();
-    }
-    details_.clear();
-    for (const Value entry : elements_of(field)) {
-        if (!entry["type"].string().ends_with("encrypted")) {
-            const std::string_view text = entry["text"].string();
-            details_.append(text.empty() ? entry["summary"].string() : text);
-        }
-    }
-    return details_.view();
-}
-
-[[gnu::always_inline]] inline void Interpreter::read_fields(Delta& delta, ExtractState& state,
-                                                            const Extraction& extraction) {
-    const std::string_view first = delta.message[MessageKey::reasoning].string();
-    const std::string_view second = delta.message[MessageKey::reasoning_content].string();
-    if (!first.empty() || !second.empty()) {
-        delta.field = first.empty() ? second : first;
-        if (!first.empty() && !second.empty()) {
-            const bool merges = extraction.merges_up_to > Source::reasoning;
-            delta.field = merges || is_copy(first, second) ? join(first, second, fields_) : first;
-        }
-        delta.source =
-            delta.field.data() == second.data() ? Source::reasoning_content : Source::reasoning;
-    }
-    const bool tracks = !delta.whole && extraction.parts;
-    delta.reasoning = tracks ? state.transcript.add(0, delta.field) : delta.field;
-    for (const Source source :
-         {Source::reasoning_text, Source::thinking, Source::reasoning_details}) {
-        if (delta.message.last(key_of(source))) {
-            read_further_field(delta, state, extraction, source);
-        }
-    }
-    delta.merged = delta.reasoning.size() != delta.field.size();
-    state.source_field = std::min(state.source_field, delta.source);
-}
-
+// Some servers send the same text in several fields. Where all of them reach the output, only the
+// first is read.
 [[gnu::noinline]] void Interpreter::read_further_field(Delta& delta, ExtractState& state,
                                                        const Extraction& extraction,
                                                        Source source) {
-    const bool merges = source <= extraction.merges_up_to;
+    const bool merges = source < extraction.merged_fields;
     const bool is_first =
         delta.whole ? is_blank(delta.field) : delta.field.empty() && source <= state.source_field;
-    const std::string_view text = merges || is_first ? field_text(delta.message, source) : "";
+    if (!merges && !is_first) {
+        return;
+    }
+    Storage& own = storage();
+    // This field's text may take the place in which that of an earlier one lies.
+    if (!delta.field.empty() && delta.field.data() == own.field.begin()) {
+        delta.reasoning = own.merged = std::string(delta.reasoning);
+        delta.field = own.fields = std::string(delta.field);
+    }
+    const std::string_view text =
+        source_fields[source].text(delta.message[MessageKey(source)], own.field);
     if (text.empty()) {
         return;
     }
     if (delta.whole) {
-        delta.reasoning = delta.field = join(delta.field, text, fields_);
+        delta.reasoning = delta.field = join(delta.field, text, own.fields);
     } else if (text == delta.field) {
-        state.transcript.catch_up(number_of(source));
-        return;
+        state.transcript.catch_up(source);
     } else {
         const std::string_view added =
-            extraction.parts ? state.transcript.add(merges ? number_of(source) : 0, text) : text;
-        delta.reasoning = concatenate(delta.reasoning, added, merged_);
+            extraction.lifts ? state.transcript.add(merges ? source : 0, text) : text;
+        delta.reasoning = concatenate(delta.reasoning, added, own.merged);
         delta.field = delta.field.empty() ? text : delta.field;
     }
     delta.source = delta.field.data() == text.data() ? source : delta.source;
@@ -98,47 +88,46 @@ void Interpreter::read(Delta& delta, ExtractState& state, const Extraction& extr
 [[gnu::noinline]] void Interpreter::read_content(Delta& delta, ExtractState& state,
                                                  const Extraction& extraction) {
     const bool starts_open =
-        extraction.starts_open && state.source_field == Source::none && !state.had_thinking_part;
-    reasoning_.clear();
-    answer_.clear();
-    if (delta.message[MessageKey::content].is_array()) {
+        extraction.starts_open && state.source_field == no_source && !state.had_thinking_part;
+    Storage& own = storage();
+    own.lifted.clear();
+    own.answer.clear();
+    if (delta.message["content"].is_array()) {
         read_parts(delta, state, extraction, starts_open);
         return;
     }
-    state.tags.feed(delta.answer, extraction.tags, starts_open, {reasoning_, answer_});
+    state.tags.feed(delta.answer, extraction.tags, starts_open, {own.lifted, own.answer});
     if (delta.last) {
-        state.tags.release(starts_open, {reasoning_, answer_});
+        state.tags.release(starts_open, {own.lifted, own.answer});
     }
-    if (answer_.view() != delta.answer) {
-        delta.answer = answer_.view();
+    if (own.answer.view() != delta.answer) {
+        delta.answer = own.answer.view();
         delta.content = Delta::Content::answer;
     }
-    add_lifted(delta, state, Source::tags);
+    add_lifted(delta, state, from_tags);
 }
 
 void Interpreter::read_parts(Delta& delta, ExtractState& state, const Extraction& extraction,
                              bool starts_open) {
-    auto& [removed, new_texts, answer_has_no_part] = part_changes_;
+    Storage& own = storage();
+    auto& [removed, new_texts, answer_has_no_part] = own.part_changes;
     removed.clear();
     new_texts.clear();
-    kept_.clear();
-    const Value content = delta.message[MessageKey::content];
-    const TagReader::Split split{reasoning_, answer_};
+    own.kept.clear();
+    const TagReader::Split split{own.lifted, own.answer};
     bool has_thinking = false;
     bool only_plain_text = true;
-    for (const Value part : content) {
+    for (const Value part : delta.message["content"]) {
         if (is_thinking_part(part)) {
             has_thinking = state.had_thinking_part = true;
             starts_open = false;
-            only_plain_text = read_thinking_part(part, extraction.parts) && only_plain_text;
+            only_plain_text = read_thinking_part(part, extraction.lifts_parts) && only_plain_text;
         } else if (const Value text = text_of_part(part)) {
-            const std::size_t offset = answer_.size();
-            if (extraction.tags.empty()) {
-                answer_.append(text.string());
-            } else {
-                state.tags.feed(text.string(), extraction.tags, starts_open, split);
-            }
-            new_texts.push_back({text, offset, answer_.size() - offset});
+            const std::size_t offset = own.answer.size();
+            extraction.tags.empty()
+                ? own.answer.append(text.string())
+                : state.tags.feed(text.string(), extraction.tags, starts_open, split);
+            new_texts.push_back({text, offset, own.answer.size() - offset});
             only_plain_text = only_plain_text && is_plain_text_part(part);
         } else {
             only_plain_text = false;
@@ -147,34 +136,35 @@ void Interpreter::read_parts(Delta& delta, ExtractState& state, const Extraction
     if (delta.last) {
         state.tags.release(starts_open, split);
     }
-    answer_has_no_part = new_texts.empty() && !answer_.empty();
+    answer_has_no_part = new_texts.empty() && !own.answer.empty();
     if (delta.whole && !state.tags.saw_block()) {
-        new_texts.clear(); // whitespace may have been held from one part to the next, for nothing
+        new_texts.clear(); // With no tag, whitespace that was held stays in the part that had it.
     } else if (!new_texts.empty()) {
-        new_texts.back().length = answer_.size() - new_texts.back().offset;
+        new_texts.back().length = own.answer.size() - new_texts.back().offset;
     }
 
-    delta.answer = answer_.view();
-    delta.keeps_thinking_part = has_thinking && !extraction.parts;
-    delta.kept = kept_.view();
-    delta.part_changes = &part_changes_;
+    delta.answer = own.answer.view();
+    delta.keeps_thinking_part = has_thinking && !extraction.lifts_parts;
+    delta.kept = own.kept.view();
+    delta.part_changes = &own.part_changes;
     const bool lifted = !removed.empty() || (delta.whole && state.tags.saw_block());
     if (only_plain_text && (lifted || extraction.flattens)) {
         delta.content = Delta::Content::answer;
-    } else if (extraction.parts || !extraction.tags.empty()) {
+    } else if (extraction.lifts) {
         delta.content = Delta::Content::changed_parts;
     }
-    add_lifted(delta, state, has_thinking && extraction.parts ? Source::parts : Source::tags);
+    add_lifted(delta, state, has_thinking && extraction.lifts_parts ? from_parts : from_tags);
 }
 
 // Returns whether all of the part goes. What is not text, such as a reference, stays in it.
 bool Interpreter::read_thinking_part(Value part, bool lift) {
-    std::vector<Value>& removed = part_changes_.removed;
+    Storage& own = storage();
+    std::vector<Value>& removed = own.part_changes.removed;
     const std::size_t removed_before = removed.size();
     bool only_text = true;
     for (const Value piece : part["thinking"]) {
         const Value text = text_of_part(piece);
-        (lift ? reasoning_ : kept_).append(text.string());
+        (lift ? own.lifted : own.kept).append(text.string());
         only_text = only_text && text;
         if (text && lift) {
             removed.push_back(piece);
@@ -189,16 +179,16 @@ bool Interpreter::read_thinking_part(Value part, bool lift) {
 
 // A block is always reasoning. Only what repeats a field is left out.
 void Interpreter::add_lifted(Delta& delta, ExtractState& state, Source source) {
-    if (reasoning_.empty()) {
+    Storage& own = storage();
+    if (own.lifted.empty()) {
         return;
     }
     const std::string_view before = delta.reasoning;
     if (delta.whole) {
-        delta.reasoning = join(before, reasoning_.view(), merged_);
-    } else if (const std::string_view added =
-                   state.transcript.add(number_of(Source::tags), reasoning_.view());
+        delta.reasoning = join(before, own.lifted.view(), own.merged);
+    } else if (const std::string_view added = state.transcript.add(from_tags, own.lifted.view());
                !added.empty()) {
-        delta.reasoning = concatenate(before, added, merged_);
+        delta.reasoning = concatenate(before, added, own.merged);
     }
     delta.lifted = true;
     if (delta.reasoning.data() != before.data()) {
@@ -207,12 +197,21 @@ void Interpreter::add_lifted(Delta& delta, ExtractState& state, Source source) {
     }
 }
 
+Interpreter::Storage& Interpreter::storage() {
+    if (current_ == nullptr) {
+        current_ = used_ < storages_.size() ? &storages_[used_] : &storages_.emplace_back();
+        ++used_;
+    }
+    return *current_;
+}
+
 [[gnu::noinline]] bool says_anything(const Message& message) {
-    using enum MessageKey;
-    return std::ranges::any_of(std::array{content, reasoning, reasoning_content, reasoning_text,
-                                          thinking, reasoning_details, refusal, tool_calls,
-                                          function_call},
-                               [&](MessageKey key) { return !message[key].is_empty(); });
+    for (std::size_t row = 0; row < message_keys.size(); ++row) {
+        if (row != MessageKey("role").index && !message[MessageKey(row)].is_empty()) {
+            return true;
+        }
+    }
+    return false;
 }
 
 } // namespace ra::chat

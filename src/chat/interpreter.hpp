@@ -1,29 +1,30 @@
 #pragma once
 
-#include "base/buffer.hpp"
 #include "chat/copies.hpp"
 #include "chat/delta.hpp"
 #include "chat/tags.hpp"
 
+#include <deque>
 #include <span>
 
 namespace ra::chat {
 
-// What to lift out of a message's content.
+// How much of a message is read as reasoning.
 struct Extraction {
     std::span<const Tag> tags{};
-    bool parts = false;
+    bool lifts = false;       // Reasoning in the content is taken out of it.
+    bool lifts_parts = false; // So are thinking parts.
     bool starts_open = false;
-    bool flattens = false; // text parts alone become a string, even if nothing was lifted
-    // The fields up to this one do not reach the output, so none of them may be passed over.
-    Source merges_up_to = Source::reasoning;
+    bool flattens = false; // Text parts alone become a string, even if nothing was lifted.
+    // This many source fields do not reach the output, so none of them may be passed over.
+    Source merged_fields = 0;
 };
 
 // What one choice's earlier deltas mean for its next.
 struct ExtractState {
     TagReader tags;
     Transcript transcript;
-    Source source_field = Source::none; // the foremost field that has given text
+    Source source_field = no_source; // The foremost field that has given text.
     bool had_thinking_part = false;
 };
 
@@ -31,12 +32,21 @@ struct ExtractState {
 class Interpreter {
 public:
     void read(Delta& delta, ExtractState& state, const Extraction& extraction);
-
-    // The text of one source that is a field, whether or not it is the one that counts.
-    std::string_view field_text(const Message& message, Source source);
+    // Says that the texts of all deltas so far are no longer needed.
+    void clear() { used_ = 0; }
 
 private:
-    void read_fields(Delta& delta, ExtractState& state, const Extraction& extraction);
+    // The texts of one delta that are not views into the input.
+    struct Storage {
+        Buffer field;
+        std::string fields;
+        std::string merged;
+        Buffer lifted;
+        Buffer kept;
+        Buffer answer;
+        PartChanges part_changes;
+    };
+
     void read_further_field(Delta& delta, ExtractState& state, const Extraction& extraction,
                             Source source);
     void read_content(Delta& delta, ExtractState& state, const Extraction& extraction);
@@ -44,14 +54,11 @@ private:
                     bool starts_open);
     bool read_thinking_part(json::Value part, bool lift);
     void add_lifted(Delta& delta, ExtractState& state, Source source);
+    Storage& storage();
 
-    Buffer details_;
-    std::string fields_;
-    std::string merged_;
-    Buffer kept_;
-    Buffer reasoning_;
-    Buffer answer_;
-    PartChanges part_changes_;
+    std::deque<Storage> storages_;
+    std::size_t used_ = 0;
+    Storage* current_ = nullptr; // Most deltas need none.
 };
 
 // Whether a message has any text or tool call, before anything is extracted.

@@ -2,50 +2,68 @@
 
 namespace ra::chat {
 
-[[gnu::flatten]] void Outline::read(json::Value body) {
-    const auto place_of = [&](json::Value value) {
+using json::Value;
+
+[[gnu::flatten]] void Outline::read(Value body) {
+    const auto place_of = [&](Value value) {
         return static_cast<std::uint32_t>(value.node() - body.node());
     };
-    const auto message_at = [&](json::Value value) {
+    const auto message_at = [&](Value value) {
         return value.is_object()
-                   ? MessagePlace{place_of(value), json::FieldIndex<MessageKey>(value)}
+                   ? MessagePlace{place_of(value), json::FieldIndex<message_keys>(value)}
                    : MessagePlace{};
     };
 
-    fields = body.is_object() ? json::FieldIndex<BodyKey>(body) : json::FieldIndex<BodyKey>();
-    const json::Fields<BodyKey> top(body, fields);
+    fields = json::FieldIndex<body_keys>(body.is_object() ? body : Value());
+    const Body top(body, *this);
     choices.clear();
-    has_delta = has_message = has_choice_without_delta = has_history = false;
-    has_error_key = static_cast<bool>(top.last(BodyKey::error));
-
-    const json::Value list = top.last(BodyKey::choices);
-    has_choices_array = list.is_array();
-    ollama = message_at(has_choices_array ? json::Value() : top.last(BodyKey::message));
-    for (const json::Value element : has_choices_array ? list : json::Value()) {
-        if (!element.is_object()) {
-            continue;
-        }
-        const json::FieldIndex<ChoiceKey> index(element);
-        const json::Fields<ChoiceKey> members(element, index);
-        const Choice& choice = choices.emplace_back(
-            Choice{place_of(element), index, message_at(members.last(ChoiceKey::delta)),
-                   message_at(members.last(ChoiceKey::message))});
-        has_delta = has_delta || choice.delta.place != 0;
-        has_message = has_message || choice.message.place != 0;
-        has_choice_without_delta = has_choice_without_delta || choice.delta.place == 0;
-        has_error_key = has_error_key || members.last(ChoiceKey::error);
-    }
-
-    const json::Value history = top.last(BodyKey::messages);
-    for (const json::Value element : history.is_array() ? history : json::Value()) {
+    history.clear();
+    has_delta = has_message = false;
+    has_choices_array = top.last("choices").is_array();
+    ollama = message_at(has_choices_array ? Value() : top.last("message"));
+    for (const Value element : top.last("choices").elements()) {
         if (element.is_object()) {
-            has_history = true;
-            break;
+            const json::FieldIndex<choice_keys> index(element);
+            const ChoiceFields members(element, index);
+            choices.push_back({place_of(element), index, message_at(members.last("delta")),
+                               message_at(members.last("message"))});
+            has_delta = has_delta || choices.back().delta.place != 0;
+            has_message = has_message || choices.back().message.place != 0;
+        }
+    }
+    for (const Value element : top.last("messages").elements()) {
+        if (element.is_object()) {
+            history.push_back(message_at(element));
         }
     }
 }
 
-std::string_view other_api(json::Value body) {
+// The envelope is every member that has a key in the tables, less the messages and the usage.
+void Outline::mark_envelope(Value body) {
+    const auto mark = [&](Value value, bool is_envelope) {
+        for (std::size_t node = 0; value && node < value.node()->span; ++node) {
+            envelope[static_cast<std::size_t>(value.node() - body.node()) + node] = is_envelope;
+        }
+    };
+    for (const Value member : body) {
+        mark(member, json::FieldIndex<body_keys>::knows(member.key()) && !member.has_key("usage"));
+    }
+    mark(body.descendant(ollama.place), false);
+    for (const Choice& choice : choices) {
+        for (const Value member : body.descendant(choice.place)) {
+            mark(member, json::FieldIndex<choice_keys>::knows(member.key()));
+        }
+        mark(body.descendant(choice.delta.place), false);
+    }
+}
+
+bool hints_at_chat(std::string_view text) {
+    return contains(text, "\"choices\"") || contains(text, "\"messages\"") ||
+           contains(text, "\"reasoning");
+}
+
+std::string_view other_api(Value body) {
+    body = body.is_array() && body.has_children() ? *body.begin() : body;
     const std::string_view type = body["type"].string();
     if (type == "message" || type.starts_with("message_") || type.starts_with("content_block_")) {
         return "Anthropic Messages";
@@ -54,11 +72,6 @@ std::string_view other_api(json::Value body) {
         return "OpenAI Responses";
     }
     return body["candidates"].is_array() || body["promptFeedback"] ? "Gemini" : "";
-}
-
-bool hints_at_chat(std::string_view text) {
-    return contains(text, "\"choices\"") || contains(text, "\"messages\"") ||
-           contains(text, "\"reasoning");
 }
 
 } // namespace ra::chat

@@ -1,63 +1,62 @@
 #pragma once
 
-#include "base/interface.hpp"
 #include "chat/diagnostics.hpp"
 #include "chat/errors.hpp"
 #include "chat/interpreter.hpp"
-#include "chat/planner.hpp"
+#include "chat/rules.hpp"
 
 #include <map>
 #include <optional>
-#include <set>
 #include <string>
 #include <vector>
 
 namespace ra::chat {
 
-// One of a response's choices, as far as it has come.
+// One of a response's choices, as far as it has come. Its texts are escaped.
 struct Choice {
-    std::string index;  // as spelt, so that a huge one costs nothing
-    std::string finish; // escaped
+    std::string index; // It is kept as it was spelt, so that a huge one costs nothing.
+    std::string finish;
     ExtractState state;
-    InlineState writing;
-    bool streamed = false; // its deltas have said something, so a `message` beside them is a copy
-    std::string told_reasoning; // by an earlier `message`, if there are no deltas
-    std::string told_answer;
-
-    // Whether the output still owes it something: held text, or a closing tag.
-    bool pending() const {
-        return state.tags.held() > 0 || writing.block.open() || !writing.deferred.empty();
-    }
+    bool owed = false;     // The output may still owe it held text or a closing tag.
+    bool streamed = false; // Its deltas have said something, so a `message` beside them is a copy.
+    // If it has no deltas, each `message` repeats the one before and adds to it.
+    std::string cumulative_reasoning;
+    std::string cumulative_answer;
 };
 
-// One request, or one response: a body, or a stream as far as it has come.
+// One request, or one response: a body, or a stream as far as it has come. Its texts are escaped.
 struct Reply {
     enum class Kind : std::uint8_t { none, request, body, stream, ollama_stream };
 
-    // The choice with this index, added if it is new. `position` is where it is most likely to be.
-    std::size_t slot_of(std::string_view index, std::size_t position) {
-        return position < choices.size() && same_index(choices[position].index, index)
-                   ? position
-                   : find_or_add(index);
-    }
-    std::size_t slot_of(const json::Fields<ChoiceKey>& choice, std::size_t position);
-    void finish(std::size_t slot, std::string_view reason, std::string_view chunk_id);
-    void note_pending(std::size_t slot);
+    // The position of the choice with this index, which is added if it is new.
+    std::size_t slot_of(std::string_view index);
+    std::size_t slot_of(const ChoiceFields& choice, std::size_t position);
     bool has_choice(std::string_view index) const {
         return (!choices.empty() && choices.front().index == index) || slots_.contains(index);
     }
-    bool finished() const { return !choices.empty() && finished_choices == choices.size(); }
+    void finish(std::size_t slot, std::string_view reason);
+    bool finished() const { return !choices.empty() && finished_choices_ == choices.size(); }
+    std::string_view first_finish() const {
+        return choices.empty() ? std::string_view() : choices.front().finish;
+    }
+    // Makes it as new, but keeps its memory.
     void reset();
 
-    // A chunk of this stream in which these choices have an empty delta.
-    std::string empty_chunk(std::span<const std::size_t> slots) const;
+    // A chunk of this stream that has these messages, each for the choice in that slot.
+    std::string chunk_of(const std::vector<std::pair<std::size_t, std::string>>& messages) const;
+    // A message of this stream that says nothing.
+    std::string_view empty_message() const {
+        return kind == Kind::ollama_stream ? R"({"role":"assistant","content":""})" : "{}";
+    }
 
     Kind kind = Kind::none;
+    Rule rule;
     Verdict verdict = Verdict::ok;
     std::optional<UpstreamError> error;
-    std::string id; // escaped, like the model
+    std::string id;
     std::string model;
-    std::string created; // as JSON
+    std::string created;
+    std::string usage; // The last token counts, as JSON with OpenAI's names.
     // The last chunk that had a choice, by which the start of another stream is told.
     struct LastChunk {
         std::string id;
@@ -66,29 +65,24 @@ struct Reply {
         bool id_held = false; // The chunk before it had the same id.
     } last;
     std::vector<Choice> choices;
-    std::set<std::size_t> pending; // the slots of the choices that are
-    std::size_t finished_choices = 0;
+    std::vector<std::size_t> owed; // The slots of the choices that may be owed something.
     std::uint64_t events = 0;
     std::uint64_t keep_alives = 0;
     bool answered = false;
 
 private:
-    static bool same_index(std::string_view left, std::string_view right) {
-        return left.size() == 1 && right.size() == 1 ? left[0] == right[0] : left == right;
-    }
-    std::size_t find_or_add(std::string_view index);
-
-    std::map<std::string, std::size_t, std::less<>> slots_; // all but the first
+    std::map<std::string, std::size_t, std::less<>> slots_; // The first choice is not in here.
+    std::size_t finished_choices_ = 0;
 };
 
-// Is told what chat traffic says. The formats other than `wire` are made from this.
-class Listener : public Interface {
-public:
-    // A body or chunk comes first, then each of its choices, and after each its delta.
-    virtual void on_body(const Body& body, const Reply& reply) = 0;
-    virtual void on_choice(json::Value /*choice*/, std::size_t /*slot*/) {}
-    virtual void on_delta(const Delta& delta, const Reply& reply, std::size_t slot) = 0;
-    virtual void on_end(const Reply& reply) = 0;
+// What one frame has added to one reply. This is all that a format sees of the traffic.
+struct Step {
+    const Reply* reply = nullptr;
+    std::vector<Delta> deltas;
+    json::Value body;     // The request, body or chunk that the deltas came in, if any.
+    json::Value choices;  // Its array of choices, if it has one.
+    bool flushes = false; // The deltas release what their choices are owed, and have no message.
+    bool ends = false;    // The reply ends with this step.
 };
 
 } // namespace ra::chat

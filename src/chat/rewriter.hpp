@@ -1,40 +1,54 @@
 #pragma once
 
-#include "chat/interpreter.hpp"
-#include "chat/planner.hpp"
+#include "base/edits.hpp"
+#include "chat/copies.hpp"
+#include "chat/delta.hpp"
 #include "chat/settings.hpp"
+#include "json/editor.hpp"
 
 namespace ra::chat {
 
-// Applies one rule to one message after another: each is interpreted, and its edits are planned.
+// What has been written into one choice's content so far.
+struct InlineState {
+    TagWriter block;
+    TagReader probe;          // Follows a block that the content has by itself.
+    Transcript transcript;    // What that block has said, and what was written since.
+    std::string deferred;     // Reasoning that came while the content was in the midst of a tag.
+    bool has_a_block = false; // The content has had a block of its own, if only after answer text.
+};
+
+// Turns a delta into the edits that a mode asks for. It knows nothing of dialects.
 class Rewriter {
 public:
-    explicit Rewriter(const Settings& settings) : settings_(settings), planner_(settings) {}
+    explicit Rewriter(const Settings& settings) : settings_(settings) {}
 
-    void choose_rule(Direction direction, std::string_view model);
-
-    // Each fills in the delta. If the mode would lose text, the message is left alone, and the
-    // reason is returned.
-    std::string_view rewrite_piece(Delta& delta, ExtractState& state, InlineState& writing,
-                                   Edits& edits) {
-        // A block that follows one of ours may be its mirror, so it is lifted like any other.
-        return rewrite(delta, state, writing, writing.wrote ? after_block_ : extraction_, edits);
-    }
-    // `drawn` is the source of the deltas beside it, if there are any.
-    std::string_view rewrite_whole(Delta& delta, Source source_field, Edits& edits);
+    // A state is needed only under `tags`, for a piece of a stream.
+    void rewrite(const Delta& delta, const Rule& rule, InlineState* state, Edits& edits);
 
 private:
-    std::string_view rewrite(Delta& delta, ExtractState& state, InlineState& writing,
-                             const Extraction& extraction, Edits& edits);
-    bool would_lose_text(Delta& delta, const ExtractState& state, const Extraction& extraction);
+    void duplicate(const Delta& delta);
+    void rename(const Delta& delta, const Rule& rule);
+    void write_tags(const Delta& delta, InlineState* state);
+    void write_parts(const Delta& delta);
+
+    void write_whole_block(const Delta& delta);
+    void write_piece_of_block(const Delta& delta, InlineState& state);
+    bool read_own_block(TagReader& probe, const Delta& delta);
+    void give(const Delta& delta, MessageKey key, json::Value anchor, std::string_view text);
+    void write_content(const Delta& delta, std::string_view prefix = {});
+    void write_changed_parts(const Delta& delta, std::string_view prefix);
+    void remove_text(const Message& message, MessageKey key, json::Value except = {});
+    void remove_other_contents(const Message& message, json::Value content);
+    void remove_sources(const Message& message, Source first);
 
     const Settings& settings_;
-    Interpreter interpreter_;
-    Planner planner_;
-    Direction direction_ = Direction::response;
-    Rule rule_;
-    Extraction extraction_;
-    Extraction after_block_;
+    Edits* edits_ = nullptr;
+    json::ObjectEditor editor_;
+    Buffer text_;
+    Buffer scratch_;
+    Buffer own_block_; // The reasoning that a content has in the form that the mode writes.
+    Buffer own_answer_;
+    std::string joined_;
 };
 
 } // namespace ra::chat

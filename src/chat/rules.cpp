@@ -43,7 +43,7 @@ Mode parse_mode(std::string_view name, Direction direction) {
     }
     throw UsageError(fmt::format("'{}' is not a {} mode; use one of: {}", name,
                                  direction == Direction::request ? "request" : "response",
-                                 mode_names(direction)));
+                                 with_commas(mode_names(direction))));
 }
 
 void add_modifier(Rule& rule, std::string_view name, Direction direction) {
@@ -131,7 +131,7 @@ std::string mode_names(Direction direction) {
     std::string names;
     for (const NamedMode& known : named_modes) {
         if (known.listed && known.serves(direction)) {
-            names.append(names.empty() ? "" : ", ").append(known.name);
+            names.append(names.empty() ? "" : " ").append(known.name);
         }
     }
     return names;

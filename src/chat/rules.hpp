@@ -43,7 +43,7 @@ private:
     std::optional<Rule> otherwise_;
 };
 
-// The modes of a direction, as "off, reasoning, ...".
+// The modes of a direction, with spaces between them.
 std::string mode_names(Direction direction);
 
 // Adds the lines of a rules file, or throws UsageError with its name and the line.

@@ -13,14 +13,17 @@ struct Settings {
     Rules request{Direction::request};
     Rules response{Direction::response};
     Tags tags;
-    std::string fill_text = " "; // escaped
+    std::string fill_text = " "; // This is kept in its escaped form.
     std::size_t max_size = std::size_t{256} << 20;
     bool extract = false;
     bool starts_open = false;
-    bool read_only = false;  // the input is not the output, so no edits are planned
-    bool shows_text = false; // the output is reasoning and answer, so all is extracted
+    bool drop_comments = false;
+    bool read_only = false;    // The format writes something else in place of the input.
+    bool shows_text = false;   // The format shows reasoning and answer, so all of it is extracted.
+    bool caches_shapes = true; // Tests turn this off, to compare the results.
 
-    bool change_anything() const { return request.change_anything() || response.change_anything(); }
+    bool has_mode() const { return request.change_anything() || response.change_anything(); }
+    bool changes_anything() const { return has_mode() || drop_comments; }
 };
 
 } // namespace ra::chat

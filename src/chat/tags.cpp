@@ -44,14 +44,17 @@ Match match(std::string_view candidate, std::span<const Tag> tags, std::string T
 
 } // namespace
 
-Tag::Tag(std::string_view name)
-    : opening(fmt::format("<{}>", name)), closing(fmt::format("</{}>", name)),
-      written_opening(json::escaped(opening + "\n")),
+Tag::Tag(std::string_view opening_text, std::string_view closing_text)
+    : opening(opening_text), closing(closing_text), written_opening(json::escaped(opening + "\n")),
       written_closing(json::escaped(closing + "\n\n")) {}
 
-Tags::Tags() : tags_{Tag("think"), Tag("thinking"), Tag("reasoning"), Tag("thought")} {}
+Tags::Tags()
+    : tags_{{"<think>", "</think>"},
+            {"<thinking>", "</thinking>"},
+            {"<reasoning>", "</reasoning>"},
+            {"<thought>", "</thought>"}} {}
 
-Tags::Tags(std::string_view name) : tags_{Tag(name)} {
+Tags::Tags(std::string_view name) : tags_{{fmt::format("<{}>", name), fmt::format("</{}>", name)}} {
     if (name.empty() || name.starts_with('/') ||
         name.find_first_of("<> ") != std::string_view::npos || printable(name) != name) {
         throw UsageError(fmt::format(

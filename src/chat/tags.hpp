@@ -13,7 +13,7 @@
 namespace ra::chat {
 
 struct Tag {
-    explicit Tag(std::string_view name);
+    Tag(std::string_view opening_text, std::string_view closing_text);
 
     std::string opening; // plain text, to match
     std::string closing;

@@ -27,16 +27,6 @@ std::string excerpt(std::string_view hidden, std::string_view before, std::strin
 
 } // namespace
 
-void Comparison::start(os::Descriptor golden) {
-    golden_ = std::move(golden);
-    expected_.clear();
-    compared_ = 0;
-    line_ = 1;
-    before_.clear();
-    actual_.clear();
-    differs_ = false;
-}
-
 void Comparison::expect(std::string_view bytes) {
     if (!differs_ || expected().size() < context_after) {
         expected_.drop_front(std::exchange(compared_, 0));

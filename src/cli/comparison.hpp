@@ -10,8 +10,9 @@ namespace ra::cli {
 // Compares what is written to it with a golden file, or with bytes that it is told to expect.
 class Comparison final : public Sink {
 public:
-    // Begins anew. With no golden file, the bytes come from expect().
-    void start(os::Descriptor golden = {});
+    // With no golden file, the bytes come from expect().
+    explicit Comparison(os::Descriptor golden) : golden_(std::move(golden)) {}
+
     void expect(std::string_view bytes);
     void write(std::string_view bytes) override;
 

@@ -123,18 +123,9 @@ std::vector<std::string> map_operands(const std::vector<std::string>& operands,
 bool Input::named_yaml() const { return has_extension(path, {".yaml", ".yml"}); }
 
 bool Input::may_be_skipped() const {
-    return walked && !has_extension(path, {".sse", ".json", ".jsonl", ".ndjson", ".har", ".http"});
-}
-
-bool Input::is_foreign(const filter::Filter& filter) const {
-    if (!filter.pipeline().progress().began_with_fault || !may_be_skipped()) {
-        return false;
-    }
-    const filter::AnyForm& form = filter.form();
-    const bool cassette = named_yaml() || (form.syntax() == framing::Syntax::yaml &&
-                                           contains(form.start(), "interactions:"));
-    return !cassette && form.syntax() != framing::Syntax::http &&
-           !framing::starts_like_traffic(form.start());
+    return walked &&
+           !has_extension(path, {".sse", ".json", ".jsonl", ".ndjson", ".har", ".http"}) &&
+           !named_yaml();
 }
 
 std::string joined(const std::string& folder, std::string_view name) {
@@ -156,6 +147,15 @@ Inputs list_inputs(const Options& options, Report& report) {
         inputs.output_is_tree = operands.size() > 1 || is_folder(operands.front());
         targets = map_operands(operands, *options.output, inputs.output_is_tree);
         check_apart(operands, targets);
+    }
+    if (options.in_place && operands.size() > 1) {
+        std::vector<std::string> paths(operands.size());
+        std::ranges::transform(operands, paths.begin(), resolved);
+        std::ranges::sort(paths);
+        inputs.overlap =
+            std::ranges::adjacent_find(paths, [](const auto& outer, const auto& inner) {
+                return inner.starts_with(outer);
+            }) != paths.end();
     }
     for (std::size_t index = 0; index < operands.size(); ++index) {
         if (!is_folder(operands[index])) {

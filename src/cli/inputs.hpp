@@ -2,7 +2,6 @@
 
 #include "cli/options.hpp"
 #include "cli/report.hpp"
-#include "filter/filter.hpp"
 
 #include <string>
 #include <vector>
@@ -22,14 +21,12 @@ struct Input {
     bool named_yaml() const;
     // A file that a walk found, and whose name does not say that it is traffic.
     bool may_be_skipped() const;
-    // Whether such a file has shown the filter that it is no traffic: it went wrong before any of
-    // it was understood, and did not start as traffic does.
-    bool is_foreign(const filter::Filter& filter) const;
 };
 
 struct Inputs {
     std::vector<Input> files;
     bool output_is_tree = false;
+    bool overlap = false; // Under -i, some file may be named twice.
 };
 
 // The operands with their folders walked. Throws UsageError if -o could overwrite one of them.

@@ -1,147 +1,152 @@
 #include "cli/options.hpp"
 
 #include "base/usage_error.hpp"
-#include "cli/command_line.hpp"
-#include "os/descriptor.hpp"
-#include "json/document.hpp"
+#include "cli/help.hpp"
+#include "os/jobs.hpp"
 #include "json/scalars.hpp"
 
+#include <CLI/CLI.hpp>
 #include <fmt/format.h>
-
-#include <algorithm>
-#include <array>
 
 namespace ra::cli {
 namespace {
 
-using namespace std::chrono_literals;
+using Text = const std::string&;
+using chat::Direction;
 
-constexpr std::array<std::string_view, 5> format_names{"wire", "json", "text", "events", "summary"};
-
-template <class Step> void for_option(std::string_view name, Step step) {
+// Has a CLI11 validator turn a text into a number, and complains in the user's terms if it cannot.
+double to_number(Text text, const CLI::Validator& validator, std::string_view expected) {
+    std::string digits(trim(text));
+    double number = 0;
     try {
-        step();
-    } catch (const UsageError& error) {
-        throw UsageError(fmt::format("{}: {}", name, error.what()));
+        require(digits.find_first_of("0123456789") < 2 && validator(digits).empty() &&
+                    CLI::detail::lexical_cast(digits, number),
+                "");
+    } catch (const std::exception&) {
+        throw UsageError(fmt::format("'{}' is not {}", text, expected));
     }
+    return number;
 }
 
-void read_modes(const Typed& typed, chat::Settings& settings) {
-    for (const std::string& rule : typed.response) {
-        for_option("--response", [&] { settings.response.add(rule); });
-    }
-    for (const std::string& rule : typed.request) {
-        for_option("--request", [&] { settings.request.add(rule); });
-    }
-    for (const std::string& path : typed.rules) {
-        chat::add_rules_file(path, os::Descriptor::open(path).read_all(), settings.request,
-                             settings.response);
-    }
-    if (typed.tag) {
-        for_option("--tag", [&] { settings.tags = chat::Tags(*typed.tag); });
-    }
-    if (typed.fill_text) {
-        require(json::is_utf8(*typed.fill_text), "--fill-text: the text is not UTF-8");
-        settings.fill_text = json::escaped(*typed.fill_text);
-    }
-    settings.extract = settings.extract || settings.starts_open;
-    if (settings.extract && settings.request.empty() && settings.response.empty()) {
-        settings.response.add("duplicate");
-    }
+Duration to_time(Text text) {
+    constexpr double a_year = 365 * 24 * 3600e3;
+    const std::map<std::string, double> units{{"ms", 1}, {"s", 1e3}, {"m", 60e3}, {"h", 3600e3}};
+    const bool in_seconds = !text.empty() && is_digit(text.back());
+    const double milliseconds = to_number(in_seconds ? text + "s" : text,
+                                          CLI::AsNumberWithUnit(units) & CLI::Range(0.0, a_year),
+                                          "a time; write it as 250ms, 15s or 3m");
+    return std::chrono::round<Duration>(std::chrono::duration<double, std::milli>(milliseconds));
 }
 
-// Zero turns a time off.
-std::optional<Duration> read_time(std::string_view name, const std::optional<std::string>& text,
-                                  std::optional<Duration> usual = std::nullopt) {
-    if (!text) {
-        return usual;
-    }
-    const std::optional<Duration> time = exchange::parse_time(*text);
-    require(time.has_value(),
-            fmt::format("{}: '{}' is not a time; write it as 250ms, 15s or 3m", name, *text));
-    return time == Duration() ? std::nullopt : time;
+std::size_t to_size(Text text) {
+    constexpr auto most = static_cast<double>(json::max_text_size);
+    return static_cast<std::size_t>(
+        std::min(most, to_number(text, CLI::AsSizeValue(false) & CLI::Range(1.0, most + 1),
+                                 "a size from 1 to 4GiB, such as 64KiB or 256MiB")));
 }
 
-std::size_t read_size(const std::string& text) {
-    const std::uint64_t size = parse_size(text).value_or(0);
-    require(size > 0 && size <= json::max_text_size + 1,
-            fmt::format("--max-size: '{}' is not a size from 1 to 4GiB, such as 64KiB or 256MiB",
-                        text));
-    return std::min<std::size_t>(size, json::max_text_size);
+unsigned to_count(Text text, int least, int most) {
+    return static_cast<unsigned>(to_number(text, CLI::Range(least, most),
+                                           fmt::format("a count from {} to {}", least, most)));
 }
 
-void read_values(const Typed& typed, Options& options) {
-    if (typed.format) {
-        const auto* const found = std::ranges::find(format_names, lowered(trim(*typed.format)));
-        require(found != format_names.end(),
-                fmt::format(
-                    "--format: '{}' is not a format; use one of: wire, json, text, events, summary",
-                    *typed.format));
-        options.format = static_cast<Format>(found - format_names.begin());
+std::string format_names() {
+    std::string names;
+    for (const format::Kind& kind : format::kinds()) {
+        names.append(names.empty() ? "" : " ").append(kind.name);
     }
-    options.settings.read_only = options.format != Format::wire;
-    options.settings.shows_text =
-        options.format == Format::text || options.format == Format::events;
-    if (typed.max_size) {
-        options.settings.max_size = read_size(*typed.max_size);
-    }
-    if (typed.retries) {
-        const auto retries = parse_count(trim(*typed.retries));
-        require(retries && *retries <= 1000000,
-                fmt::format("--retries: '{}' is not a count", *typed.retries));
-        require(!options.command.empty(),
-                "--retries needs --exec, since a pipe cannot be run again");
-        options.retries = static_cast<unsigned>(retries.value_or(0));
-    }
-    const auto usual = [](bool applies, Duration time) {
-        return applies ? std::optional(time) : std::nullopt;
-    };
-    options.timeouts = {
-        read_time("--first-timeout", typed.first_timeout, usual(typed.watchdog, 60s)),
-        read_time("--idle-timeout", typed.idle_timeout, usual(typed.watchdog, 180s)),
-        read_time("--token-timeout", typed.token_timeout)};
-    options.timeouts.first_is_for_streams = !typed.first_timeout;
-    options.heartbeat =
-        read_time("--heartbeat", typed.heartbeat, usual(options.format == Format::events, 15s));
-    options.pace = read_time("--pace", typed.pace);
+    return names;
 }
 
-void check_combination(const Options& options) {
-    const bool changes = options.settings.change_anything() || options.drop_comments;
-    require(options.output != "", "-o needs a path");
-    if (options.in_place) {
-        require(!options.output && !options.check, "-i cannot go with -o or --check");
-        require(options.command.empty(),
-                "-i cannot go with --exec: the response would replace the request");
-        require(options.format == Format::wire,
-                "-i takes only --format wire: any other would destroy the recording");
-        require(!options.settings.starts_open,
-                "-i cannot go with --starts-open: a second run would take answers for reasoning");
-        require(changes, "-i needs a mode, such as -d or --request reasoning");
-        require(!options.operands.empty() && std::ranges::count(options.operands, "-") == 0,
-                "-i needs files, and cannot replace stdin");
-    } else if (options.check && !options.output) {
-        require(options.command.empty() && options.format == Format::wire,
-                "--check needs -o here, to name the golden files");
-        require(changes, "--check needs a mode, or -o to name the golden files");
-    }
+void set_format(Options& options, Text name) {
+    const auto found = std::ranges::find(format::kinds(), lowered(trim(name)), &format::Kind::name);
+    require(found != format::kinds().end(),
+            fmt::format("'{}' is not a format; use one of: {}", name, with_commas(format_names())));
+    options.format = &*found;
 }
+
+void set_fill_text(Options& options, Text text) {
+    require(json::is_utf8(text), "the text is not UTF-8");
+    options.settings.fill_text = json::escaped(text);
+}
+
+constexpr std::string_view modes = "Modes";
+constexpr std::string_view files = "Files";
+constexpr std::string_view live = "Live streams (TIME is 250ms, 15s or 3m)";
+constexpr std::string_view general = "General";
+
+constexpr auto table = std::to_array<Option>({
+    {modes, 'd', "duplicate", "", "Same as --response duplicate",
+     [](Options& o, Text) { o.settings.response.add("duplicate"); }},
+    {modes, 0, "response", "[GLOB=]MODE", "What a client gets; see below",
+     [](Options& o, Text rule) { o.settings.response.add(rule); },
+     [] { return chat::mode_names(Direction::response); }},
+    {modes, 0, "request", "[GLOB=]MODE", "What a server gets; see below",
+     [](Options& o, Text rule) { o.settings.request.add(rule); },
+     [] { return chat::mode_names(Direction::request); }},
+    {modes, 0, "rules", "FILE", "More rules, as: request GLOB=MODE",
+     [](Options& o, Text path) { o.rules_files.push_back(path); }},
+    {modes, 0, "fill-text", "TEXT", "What +fill writes (one space)", set_fill_text},
+    {modes, 'e', "extract", "", "Lift tags and thinking parts out of content",
+     [](Options& o, Text) { o.settings.extract = true; }},
+    {modes, 0, "tag", "NAME", "The one tag to read and write (think)",
+     [](Options& o, Text name) { o.settings.tags = chat::Tags(name); }},
+    {modes, 0, "starts-open", "", "Content starts inside the thinking block",
+     [](Options& o, Text) { o.settings.starts_open = o.settings.extract = true; }},
+
+    {files, 'i', "in-place", "", "Replace each file that changes",
+     [](Options& o, Text) { o.in_place = true; }},
+    {files, 'o', "output", "PATH", "Write to a file, or to a mirrored tree",
+     [](Options& o, Text path) { o.output = path; }},
+    {files, 0, "check", "", "Compare with -o, or else with the input",
+     [](Options& o, Text) { o.check = true; }},
+    {files, 'j', "jobs", "N", "Files or parts to work on at once (all cores)",
+     [](Options& o, Text count) { o.jobs = to_count(count, 1, 1024); }},
+    {files, 0, "pace", "TIME", "Wait between events",
+     [](Options& o, Text time) { o.pace = to_time(time); }},
+
+    {live, 0, "first-timeout", "TIME", "Longest silence before the first token",
+     [](Options& o, Text time) { o.timeouts.first = to_time(time); }},
+    {live, 0, "idle-timeout", "TIME", "Longest silence after the first token",
+     [](Options& o, Text time) { o.timeouts.idle = to_time(time); }},
+    {live, 0, "token-timeout", "TIME", "Longest wait for a token",
+     [](Options& o, Text time) { o.timeouts.token = to_time(time); }},
+    {live, 0, "watchdog", "", "Same as --first-timeout 60s --idle-timeout 180s",
+     [](Options& o, Text) { o.watchdog = true; }},
+    {live, 0, "heartbeat", "TIME", "Write a keep-alive after that much silence",
+     [](Options& o, Text time) { o.heartbeat = to_time(time); }},
+    {live, 0, "drop-comments", "", "Drop comments, and blocks without data",
+     [](Options& o, Text) { o.settings.drop_comments = true; }},
+    {live, 'x', "exec", "COMMAND...", "Feed the request to the rest of the line",
+     [](Options& o, Text word) { o.command.push_back(word); }},
+    {live, 0, "retries", "N", "Run the command again where that is safe",
+     [](Options& o, Text count) { o.retries = to_count(count, 0, 1000000); }},
+
+    {general, 'f', "format", "FORMAT", "What to write; see below", set_format, format_names},
+    {general, 0, "max-size", "SIZE", "Largest event, record or cassette (256MiB)",
+     [](Options& o, Text size) { o.settings.max_size = to_size(size); }},
+    {general, 0, "no-fail", "", "Exit 0 in place of 4, 5 and 6",
+     [](Options& o, Text) { o.no_fail = true; }},
+    {general, 'q', "quiet", "", "Report only statuses 2 and 3",
+     [](Options& o, Text) { o.quiet = true; }},
+    {general, 'h', "help", "", "Show this help", [](Options& o, Text) { o.answer = help(); }},
+    {general, 0, "version", "", "Show the version",
+     [](Options& o, Text) { o.answer = "reasoning-alias " RA_VERSION "\n"; }},
+    {general, 0, "completions", "SHELL", "Write the completions for bash, fish or zsh",
+     [](Options& o, Text shell) { o.answer = completions(shell); },
+     [] { return std::string("bash fish zsh"); }},
+});
 
 } // namespace
 
-Options parse_options(std::vector<std::string> arguments) {
-    Options options;
-    const Typed typed = read_command_line(std::move(arguments), options);
-    if (!options.answer.empty()) {
-        return options;
+std::span<const Option> option_table() { return table; }
+
+std::size_t Options::threads() const {
+    // What a person watches, or a client gets in time, comes from one input after another.
+    if (format->uses_screen || pace) {
+        return 1;
     }
-    read_modes(typed, options.settings);
-    read_values(typed, options);
-    check_combination(options);
-    if (options.output == "-" && !options.check) {
-        options.output.reset();
-    }
-    return options;
+    return jobs ? *jobs : command.empty() ? os::usable_cores() : 1;
 }
 
 } // namespace ra::cli

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "chat/settings.hpp"
-#include "exchange/watchdog.hpp"
+#include "exchange/exchange.hpp"
 
 #include <optional>
 #include <span>
@@ -10,41 +9,36 @@
 
 namespace ra::cli {
 
-enum class Format : std::uint8_t { wire, json, text, events, summary };
-
-// A command line that has been read and found sound.
-struct Options {
-    chat::Settings settings;
-    Format format = Format::wire;
+struct Options : exchange::Options {
     std::vector<std::string> operands;
-
+    std::vector<std::string> rules_files;
+    std::vector<std::string> command;
+    std::optional<std::string> output;
+    std::optional<std::size_t> jobs;
     bool in_place = false;
     bool check = false;
-    std::optional<std::string> output;
-    std::optional<Duration> pace;
-
-    exchange::Timeouts timeouts;
-    std::optional<Duration> heartbeat;
-    bool drop_comments = false;
-    std::vector<std::string> command;
-    unsigned retries = 0;
-
+    bool watchdog = false;
     bool no_fail = false;
     bool quiet = false;
-
-    // The help or the version, if that is all that was asked for.
-    std::string answer;
+    std::string answer; // If the help or the like was asked for, it is all that has to be written.
 
     bool works_on_files() const { return in_place || check || output; }
+    std::size_t threads() const;
 };
 
-// Takes the arguments after the program's name. Throws UsageError, or io::Error for a rules file.
-Options parse_options(std::vector<std::string> arguments);
+// One row of the table of options, from which the parser, the help and the completions are made.
+struct Option {
+    std::string_view group;
+    char letter;
+    std::string_view name;
+    std::string_view value; // This names the value in the help. A flag has none.
+    std::string_view description;
+    // Throws UsageError if the value is wrong.
+    void (*apply)(Options& options, const std::string& value);
+    // The words that a shell may offer for the value, with spaces between them.
+    std::string (*choices)() = nullptr;
+};
 
-inline constexpr std::string_view short_usage =
-    "Usage: reasoning-alias [OPTIONS] [FILE|DIR ...] [--exec COMMAND ARG ...]\n"
-    "  curl -sSN \"$URL\" --json @request.json | reasoning-alias --duplicate\n"
-    "  reasoning-alias --request reasoning_content < request.json\n"
-    "See reasoning-alias --help.\n";
+std::span<const Option> option_table();
 
 } // namespace ra::cli

@@ -34,39 +34,38 @@ void print_error(std::string_view message) {
     write_stderr(fmt::format("reasoning-alias: {}\n", printable(masked(message))));
 }
 
-Report::Report(const Options& options)
-    : options_(options),
-      shows_progress_(options.works_on_files() && !options.quiet &&
-                      options.format != Format::text && isatty(STDERR_FILENO) != 0),
-      next_progress_(os::now() + 1s) {}
-
-bool Report::apply(const chat::Diagnostics& diagnostics, std::string_view name, bool fixture) {
-    bool failed = false;
-    for (const chat::Diagnostic& diagnostic : diagnostics.all()) {
-        if (diagnostic.verdict == Verdict::ok) {
-            if (!fixture) {
-                print(diagnostic, name);
-            }
-            continue;
-        }
-        const bool counts = !fixture || (diagnostic.verdict != Verdict::error &&
-                                         diagnostic.verdict != Verdict::incomplete);
-        if (counts || diagnostic.message == chat::cut_json_message) {
-            print(diagnostic, name);
-        }
-        if (counts && (!options_.no_fail || diagnostic.verdict == Verdict::stalled)) {
-            add(status_of(diagnostic.verdict));
-        }
-        failed = failed || counts;
-    }
-    return failed;
+std::string describe(const chat::Diagnostic& diagnostic, std::string_view name) {
+    return fmt::format("{}:{}: {}{}", name, diagnostic.line, diagnostic.message,
+                       diagnostic.count > 1 ? fmt::format(" ({} times)", diagnostic.count) : "");
 }
 
-void Report::print(const chat::Diagnostic& diagnostic, std::string_view name,
-                   std::string_view sequel) {
-    note(fmt::format("{}:{}: {}{}{}", name, diagnostic.line, diagnostic.message,
-                     diagnostic.count > 1 ? fmt::format(" ({} times)", diagnostic.count) : "",
-                     sequel));
+bool counts(Verdict verdict, bool is_fixture) {
+    return verdict != Verdict::ok &&
+           !(is_fixture && (verdict == Verdict::error || verdict == Verdict::incomplete));
+}
+
+Report::Report(const Options& options)
+    : options_(options),
+      shows_progress_(options.works_on_files() && !options.quiet && !options.format->uses_screen &&
+                      isatty(STDERR_FILENO) != 0),
+      next_progress_(os::now() + 1s) {}
+
+void Report::print_difference(std::string_view text) {
+    clear_progress();
+    add(Status::differs);
+    write(text);
+}
+
+void Report::apply(const chat::Diagnostics& diagnostics, std::string_view name, bool is_fixture) {
+    for (const chat::Diagnostic& diagnostic : diagnostics.all()) {
+        const Verdict verdict = diagnostic.verdict;
+        if (!is_fixture || counts(verdict, true) || diagnostic.message == chat::cut_json_message) {
+            note(describe(diagnostic, name));
+        }
+        if (counts(verdict, is_fixture) && (!options_.no_fail || verdict == Verdict::stalled)) {
+            add(status_of(verdict));
+        }
+    }
 }
 
 void Report::note(std::string_view message) {
@@ -98,7 +97,7 @@ void Report::show_progress(std::string_view name, std::uint64_t bytes) {
                                    bytes >> 20 > 0 ? fmt::format(", {} MiB", bytes >> 20) : "");
     line += printable(name.substr(name.rfind('/') + 1));
     // No character is wider than its bytes are many, so this fits.
-    os::leftovers.status_line = progress_shown_ = true;
+    os::status_line_shown = progress_shown_ = true;
     write_stderr(
         "\r" + printable(line, std::max<std::size_t>(os::terminal_columns(STDERR_FILENO), 16) - 8) +
         "\x1b[K");
@@ -107,7 +106,7 @@ void Report::show_progress(std::string_view name, std::uint64_t bytes) {
 void Report::clear_progress() {
     if (std::exchange(progress_shown_, false)) {
         write_stderr("\r\x1b[K");
-        os::leftovers.status_line = false;
+        os::status_line_shown = false;
     }
 }
 

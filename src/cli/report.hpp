@@ -3,6 +3,7 @@
 #include "base/time.hpp"
 #include "chat/diagnostics.hpp"
 #include "cli/options.hpp"
+#include "os/descriptor.hpp"
 
 #include <array>
 #include <bitset>
@@ -25,7 +26,13 @@ enum class Result : std::uint8_t { changed, unchanged, skipped, failed };
 // One line on stderr, with no control character in it.
 void print_error(std::string_view message);
 
-// All that a run tells about itself: messages, progress, counts and the exit status.
+std::string describe(const chat::Diagnostic& diagnostic, std::string_view name);
+
+// Whether a verdict makes its input a failure. In a fixture, a recorded error or a cut does not.
+bool counts(chat::Verdict verdict, bool is_fixture);
+
+// All that a run tells: its stdout, messages, progress, counts and exit status. Only the job whose
+// turn it is may use it.
 class Report {
 public:
     explicit Report(const Options& options);
@@ -33,11 +40,12 @@ public:
     Report(const Report&) = delete;
     Report& operator=(const Report&) = delete;
 
-    // Tells a verdict's faults, and says whether any counts. In a `fixture`, a recorded error or a
-    // cut stream does not.
-    bool apply(const chat::Diagnostics& diagnostics, std::string_view name, bool fixture);
-    void print(const chat::Diagnostic& diagnostic, std::string_view name,
-               std::string_view sequel = {});
+    void write(std::string_view bytes) { stdout_.write(bytes); }
+    const struct stat& stdout_status() const { return stdout_status_; }
+    void print_difference(std::string_view text);
+
+    // Prints an input's diagnostics, and adds their statuses.
+    void apply(const chat::Diagnostics& diagnostics, std::string_view name, bool is_fixture);
     void note(std::string_view message);
     void fail(std::string_view message);
     void add(Status status) { statuses_.set(static_cast<std::size_t>(status)); }
@@ -55,6 +63,8 @@ public:
 
 private:
     const Options& options_;
+    os::StandardOutput stdout_;
+    struct stat stdout_status_ = stdout_.descriptor.status();
     std::bitset<8> statuses_;
     std::array<std::size_t, 4> results_{};
     std::size_t total_ = 0;

@@ -1,22 +1,25 @@
 #include "cli/run.hpp"
 
 #include "base/usage_error.hpp"
+#include "cli/command_line.hpp"
+#include "cli/help.hpp"
 #include "cli/runner.hpp"
 
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include <set>
-
 namespace ra::cli {
 namespace {
 
-void report_orphans(const Inputs& inputs, const std::string& golden,
-                    const std::set<std::string_view>& skipped, Runner& runner, Report& report) {
+// Small files finish in any order, and should seldom have to wait for a slow one.
+constexpr std::size_t files_ahead = 64;
+
+void report_orphans(const Inputs& inputs, const std::vector<Result>& results,
+                    const std::string& golden, Report& report) {
     std::vector<std::string_view> given;
-    for (const Input& input : inputs.files) {
-        if (!skipped.contains(input.path)) {
-            given.emplace_back(input.target);
+    for (std::size_t index = 0; index < results.size(); ++index) {
+        if (results[index] != Result::skipped) {
+            given.emplace_back(inputs.files[index].target);
         }
     }
     std::ranges::sort(given);
@@ -24,7 +27,7 @@ void report_orphans(const Inputs& inputs, const std::string& golden,
          os::status_of(golden) ? walk(golden, report) : std::vector<std::string>()) {
         if (const std::string path = joined(golden, file);
             !std::ranges::binary_search(given, path) && !path.ends_with(failed_suffix)) {
-            runner.print_difference(printable(path) + ": extra: no input gives this golden file\n");
+            report.print_difference(printable(path) + ": extra: no input gives this golden file\n");
             report.count(Result::changed);
         }
     }
@@ -32,24 +35,23 @@ void report_orphans(const Inputs& inputs, const std::string& golden,
 
 int run_inputs(const Options& options) {
     Report report(options);
-    Runner runner(options, report);
     const Inputs inputs = list_inputs(options, report);
     report.begin_files(inputs.files.size());
-    std::set<std::string_view> skipped;
-    for (const Input& input : inputs.files) {
-        const Result result = runner.run(input);
-        report.count(result);
-        if (result == Result::skipped) {
-            skipped.insert(input.path);
-        }
-    }
-    if (skipped.size() == inputs.files.size() && report.exit_status() == 0) {
+    const std::size_t threads = inputs.files.size() > 1 && !inputs.overlap ? options.threads() : 1;
+    std::vector<std::unique_ptr<Runner>> runners(threads);
+    std::vector<Result> results(inputs.files.size());
+    os::run_jobs(results.size(), threads, files_ahead + threads, [&](os::Turn& turn) {
+        std::unique_ptr<Runner>& runner = runners[turn.thread];
+        runner = runner ? std::move(runner) : std::make_unique<Runner>(options, report);
+        results[turn.job] = runner->run(inputs.files[turn.job], turn);
+    });
+    if (report.counted(Result::skipped) == results.size() && report.exit_status() == 0) {
         throw UsageError(
             fmt::format("no file to work on in {}{}", options.operands.front(),
-                        skipped.empty() ? "" : fmt::format(" ({} skipped)", skipped.size())));
+                        results.empty() ? "" : fmt::format(" ({} skipped)", results.size())));
     }
     if (options.check && options.output && inputs.output_is_tree) {
-        report_orphans(inputs, *options.output, skipped, runner, report);
+        report_orphans(inputs, results, *options.output, report);
     }
     if (options.works_on_files()) {
         report.print_counts();
@@ -76,8 +78,6 @@ int run(std::vector<std::string> arguments) {
     } catch (const UsageError& error) {
         print_error(error.what());
         return static_cast<int>(Status::usage);
-    } catch (const std::bad_alloc&) {
-        print_error("out of memory; a lower --max-size passes large pieces unread");
     } catch (const std::exception& error) {
         print_error(error.what());
     }

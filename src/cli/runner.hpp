@@ -1,39 +1,38 @@
 #pragma once
 
+#include "cli/drivers.hpp"
 #include "cli/file_target.hpp"
-#include "cli/pump.hpp"
-#include "cli/replay.hpp"
 #include "cli/report.hpp"
-
-#include <memory>
+#include "cli/terminal.hpp"
+#include "os/jobs.hpp"
 
 namespace ra::cli {
 
-// Takes one input after another from its source to its destination, with one filter for all.
-class Runner {
+// Takes one input after another from its source to its target. Each thread has one of these.
+class Runner final : private Sink {
 public:
     Runner(const Options& options, Report& report);
 
-    Result run(const Input& input);
-    void print_difference(std::string_view text);
+    // All that goes to stdout or to the report waits for the turn.
+    Result run(const Input& input, os::Turn& turn);
 
 private:
     Result deliver(const Input& input);
-    bool filter_file(const Input& input, const os::Descriptor& source, const struct stat& status);
-    Result conclude(const Input& input, bool is_recording);
+    Result filter_file(const Input& input, const os::Descriptor& source, const struct stat& status);
+    Result run_command(const Input& input, const os::Descriptor& source, bool regular);
+    Result conclude(bool failed, bool is_good);
+    bool apply(const chat::Diagnostics& diagnostics, std::string name, bool is_fixture);
+    void note(std::string message);
+    void show_progress(const Input& input, std::uint64_t bytes, exchange::Next& next);
+    void write(std::string_view bytes) override;
 
     const Options& options_;
     Report& report_;
-    os::DescriptorSink stdout_;
-    struct stat stdout_status_;
-    Output output_;
-    std::unique_ptr<Sink> screen_sink_;
-    Output screen_output_;
-    std::unique_ptr<format::View> view_;
-    filter::Filter filter_;
-    FileTarget target_;
-    Pump pump_;
-    std::optional<Replay> replay_;
+    ScreenSink screen_{options_.quiet};
+    exchange::Exchange exchange_;
+    std::optional<FileTarget> target_;
+    os::Turn* turn_ = nullptr;
+    std::size_t bytes_waiting_ = 0;
 };
 
 } // namespace ra::cli

@@ -1,6 +1,10 @@
 #include "embedded/search.hpp"
 
+#include "chat/outline.hpp"
 #include "embedded/headers.hpp"
+#include "embedded/stored_body.hpp"
+#include "embedded/texts.hpp"
+#include "embedded/yaml_editor.hpp"
 #include "framing/sniff.hpp"
 #include "json/editor.hpp"
 #include "json/parser.hpp"
@@ -12,7 +16,8 @@
 namespace ra::embedded {
 namespace {
 
-using chat::Verdict;
+using framing::Frame;
+using framing::Framing;
 using json::Value;
 
 // A wrapper such as {"__type__":…,"__data__":chunk} has about this many nodes of its own.
@@ -57,209 +62,271 @@ std::string why_unreadable(const StoredBody& stored, Value owner, bool beside_tr
                                               : "";
 }
 
-} // namespace
+// What an exchange is about, as its URL or its request shows.
+enum class Subject : std::uint8_t { unknown, chat, other };
 
-void Search::run(Value root, std::string_view text, CassetteEditor& store, bool array_of_bodies) {
-    editor_ = &store;
-    allowance_ = settings_.max_size;
-    text_ = text;
-    structure_.rebase(text);
-    judged_exchange_ = measured_owner_ = {};
-    if (!array_of_bodies) {
-        find_owners(root, {});
-        return;
+Subject subject_of(Value exchange) {
+    const std::string_view url = recorded_url(exchange);
+    if (contains(url, "chat/completions") || url.ends_with("/api/chat")) {
+        return Subject::chat;
     }
-    for (const Value element : root) {
-        errors_count_ = true;
-        if (!take_object(element, element)) {
-            find_owners(element, {});
-        }
-    }
-    end_objects();
+    return url.empty() ? Subject::unknown : Subject::other;
 }
 
-void Search::find_owners(Value value, Value parent) {
-    std::vector<Resize> resizes;
-    for (const Value child : value) {
-        if (const Value body = body_in(child, value)) {
-            rewrite_body(body, value, parent.is_object() ? parent : value, resizes);
-        } else if (child.has_children()) {
-            find_owners(child, value);
-        }
-    }
-    if (!resizes.empty()) {
-        correct_lengths(value, resizes);
-    }
-}
+// Searches one document: the elements of a top-level array, and all at or below a body's key.
+class Search {
+public:
+    Search(const Context& context, std::string_view text, CassetteEditor& editor,
+           const Frame& frame)
+        : context_(context), editor_(editor), text_(text), structure_(text),
+          allowance_(context.settings.max_size), is_embedded_(frame.is_embedded),
+          line_(frame.line) {}
 
-void Search::rewrite_body(Value body, Value owner, Value exchange, std::vector<Resize>& resizes) {
-    end_objects();
-    const std::uint64_t requests = pipeline_.progress().requests;
-    const Subject subject = subject_of(exchange);
-    errors_count_ =
-        subject == Subject::chat || (subject == Subject::unknown && body.has_key("body"));
-    std::vector<Value> strings;
-    visit_body(body, {}, strings);
-    if (!structure_.empty() && has_lengths(owner)) {
-        Edits own(body.raw());
-        for (const Edits::Edit& edit : structure_) {
-            own.replace(text_.substr(edit.offset, edit.length), structure_.text_of(edit));
+    void search_array(Value root) {
+        for (const Value element : root) {
+            if (!on_object(element, element, true)) {
+                search_owners(element, {});
+            }
         }
-        const std::string edited = own.applied(body.raw());
-        resizes.push_back({body.raw().size(), edited.size()});
-        resizes.push_back({json::minified(body.raw()).size(), json::minified(edited).size()});
+        end_objects();
     }
-    const bool has_objects = static_cast<bool>(last_chunk_);
-    end_objects();
-    rewrite_strings(strings, owner, exchange, has_objects, resizes);
-    if (pipeline_.progress().requests != requests) {
-        judged_exchange_ = exchange; // whatever its URL
-        subject_ = Subject::chat;
-    }
-}
 
-void Search::visit_body(Value value, Value element, std::vector<Value>& strings) {
-    if (value.is_string()) {
-        strings.push_back(value);
-    } else if (!take_object(value, element)) {
+    // An owner is a request or response that has a body.
+    void search_owners(Value value, Value parent) {
+        std::vector<Resize> resizes;
         for (const Value child : value) {
-            visit_body(child, value.is_array() ? child : element, strings);
+            if (const Value body = body_in(child, value)) {
+                on_body(body, value, parent.is_object() ? parent : value, resizes);
+            } else if (child.has_children()) {
+                search_owners(child, value);
+            }
+        }
+        for (const Value length :
+             resizes.empty() ? std::vector<Value>() : recorded_lengths(value)) {
+            const auto resize =
+                std::ranges::find(resizes, parse_count(length.bare()), &Resize::from);
+            if (resize != resizes.end() && resize->to != resize->from) {
+                Edits edits(length.bare());
+                edits.replace(length.bare(), std::to_string(resize->to));
+                editor_.change_scalar(length, length.bare(), edits);
+            }
         }
     }
-}
 
-void Search::rewrite_strings(const std::vector<Value>& strings, Value owner, Value exchange,
-                             bool beside_objects, std::vector<Resize>& resizes) {
-    std::vector<std::pair<Value, StoredBody>> bodies;
-    std::vector<std::pair<Value, StoredBody>> others;
-    for (const Value string : strings) {
-        StoredBody stored(string.string(), allowance_);
-        const bool readable =
-            stored.state() == StoredBody::State::readable && is_traffic(stored.body());
-        (readable ? bodies : others).emplace_back(string, std::move(stored));
+    void report(std::string_view message, Framing framing = Framing::event) {
+        static_cast<void>(
+            context_.sink.on_frame({Frame::Kind::invalid, line_, framing, message}, structure_));
     }
+
+private:
+    struct Resize {
+        std::uint64_t from;
+        std::uint64_t to;
+    };
+    using Strings = std::vector<std::pair<Value, StoredBody>>;
+
+    void on_body(Value body, Value owner, Value exchange, std::vector<Resize>& resizes) {
+        end_objects();
+        if (exchange != exchange_) {
+            subject_ = subject_of(exchange_ = exchange);
+        }
+        const bool errors_count =
+            subject_ == Subject::chat || (subject_ == Subject::unknown && body.has_key("body"));
+        Strings strings;
+        visit_body(body, {}, errors_count, strings);
+        if (!structure_.empty()) {
+            Edits own(body.raw());
+            for (const Edits::Edit& edit : structure_) {
+                own.replace(text_.substr(edit.offset, edit.length), structure_.text_of(edit));
+            }
+            const std::string edited = own.applied(body.raw());
+            resizes.push_back({body.raw().size(), edited.size()});
+            resizes.push_back({json::minified(body.raw()).size(), json::minified(edited).size()});
+        }
+        const bool has_objects = static_cast<bool>(last_chunk_);
+        end_objects();
+        keep_traffic(strings, owner, has_objects);
+        if (!is_embedded_ &&
+            contents_of(strings) >= (errors_count ? Contents::json_error : Contents::chat)) {
+            rewrite_strings(strings, resizes);
+        }
+    }
+
+    void visit_body(Value value, Value element, bool errors_count, Strings& strings) {
+        if (value.is_string()) {
+            strings.emplace_back(value, StoredBody(value.string(), allowance_));
+        } else if (!on_object(value, element, errors_count)) {
+            for (const Value child : value) {
+                visit_body(child, value.is_array() ? child : element, errors_count, strings);
+            }
+        }
+    }
+
+    // Removes the strings that cannot be read as traffic, and reports those that should have been.
+    void keep_traffic(Strings& strings, Value owner, bool beside_objects) {
+        const auto others = std::ranges::stable_partition(strings, [](const auto& entry) {
+            return entry.second.state() == StoredBody::State::readable &&
+                   is_traffic(entry.second.body());
+        });
+        for (const auto& [string, stored] : others) {
+            const bool matters =
+                stored.state() == StoredBody::State::oversized || subject_ == Subject::chat;
+            const std::string cause =
+                matters && context_.settings.has_mode()
+                    ? why_unreadable(stored, owner,
+                                     beside_objects || others.size() < strings.size(),
+                                     context_.settings.max_size)
+                    : "";
+            if (!cause.empty()) {
+                line_ = editor_.line_of(string);
+                report("a body was left as it is: " + cause, Framing::record);
+            }
+        }
+        strings.erase(others.begin(), others.end());
+    }
+
     // The strings of one body are one stream, so one that shows chat traffic speaks for all.
-    Contents contents = Contents::other;
-    for (const auto& [string, stored] : bodies) {
-        const bool vouched =
-            subject_of(exchange) == Subject::chat && chat::hints_at_chat(stored.body());
-        if (contents != Contents::chat) {
-            contents = vouched ? Contents::chat : std::max(contents, probe_(stored.body()));
+    Contents contents_of(const Strings& strings) const {
+        Contents contents = Contents::other;
+        for (const auto& [string, stored] : strings) {
+            if (contents == Contents::chat ||
+                (subject_ == Subject::chat && chat::hints_at_chat(stored.body()))) {
+                return Contents::chat;
+            }
+            contents = std::max(contents, probe_text(stored.body(), context_));
         }
+        return contents;
     }
-    const bool beside_traffic = beside_objects || !bodies.empty();
-    if (contents == Contents::other || (contents == Contents::json_error && !errors_count_)) {
-        bodies.clear();
-    }
-    for (const auto& [string, stored] : others) {
-        const std::string cause = why_unreadable(stored, owner, beside_traffic, settings_.max_size);
-        if (!cause.empty() && settings_.change_anything() &&
-            (stored.state() == StoredBody::State::oversized ||
-             subject_of(exchange) == Subject::chat)) {
-            pipeline_.line = editor_->line_of(string);
-            pipeline_.report(Verdict::malformed, "a body was left as it is: " + cause);
-            pipeline_.end_fault();
+
+    void rewrite_strings(const Strings& strings, std::vector<Resize>& resizes) {
+        std::array<Resize, std::tuple_size_v<StoredBody::Sizes>> totals{};
+        for (const auto& [string, stored] : strings) {
+            Edits edits(stored.body());
+            line_ = editor_.line_of(string);
+            if (read_text(stored.body(), line_, string != strings.back().first, context_, edits)) {
+                subject_ = Subject::chat;
+            }
+            const StoredBody::Sizes sizes = stored.store(edits);
+            for (std::size_t kind = 0; kind < totals.size(); ++kind) {
+                totals[kind].from += stored.sizes()[kind];
+                totals[kind].to += sizes[kind];
+            }
+            if (!edits.empty()) {
+                editor_.change_scalar(string, stored.text(), edits);
+            }
         }
-    }
-    std::array<Resize, std::tuple_size_v<StoredBody::Sizes>> totals{};
-    bool changed = false;
-    for (const auto& [string, stored] : bodies) {
-        pipeline_.line = editor_->line_of(string);
-        Edits edits(stored.body());
-        rewrite_text_(stored.body(), string != bodies.back().first, edits);
-        const StoredBody::Sizes sizes = stored.store(edits);
-        for (std::size_t kind = 0; kind < totals.size(); ++kind) {
-            totals[kind].from += stored.sizes()[kind];
-            totals[kind].to += sizes[kind];
-        }
-        if (!edits.empty()) {
-            editor_->change_scalar(string, stored.text(), edits);
-            changed = true;
-        }
-    }
-    if (changed) {
         resizes.insert(resizes.end(), totals.begin(), totals.end());
     }
-}
 
-// A browser's HAR has scripts and images too, which are no cause for a report.
-Search::Subject Search::subject_of(Value exchange) {
-    if (exchange != judged_exchange_) {
-        const std::string_view url = recorded_url(exchange);
-        judged_exchange_ = exchange;
-        const bool is_chat = contains(url, "chat/completions") || url.ends_with("/api/chat");
-        subject_ = is_chat ? Subject::chat : url.empty() ? Subject::unknown : Subject::other;
-    }
-    return subject_;
-}
-
-bool Search::has_lengths(Value owner) {
-    if (owner != measured_owner_) {
-        measured_owner_ = owner;
-        owner_has_lengths_ = !recorded_lengths(owner).empty();
-    }
-    return owner_has_lengths_;
-}
-
-void Search::correct_lengths(Value owner, const std::vector<Resize>& resizes) {
-    for (const Value length : recorded_lengths(owner)) {
-        const auto recorded = parse_count(length.bare());
-        const auto resize = std::ranges::find_if(
-            resizes, [&](const Resize& known) { return known.from == recorded; });
-        if (resize != resizes.end() && resize->to != resize->from) {
-            Edits edits(length.bare());
-            edits.replace(length.bare(), std::to_string(resize->to));
-            editor_->change_scalar(length, length.bare(), edits);
+    // `element` is the element of an array that the object is, or is wrapped in.
+    bool on_object(Value object, Value element, bool errors_count) {
+        if (!object.is_object()) {
+            return false;
         }
+        if (!errors_count && !last_chunk_) {
+            outline_.read(object);
+            if (const chat::Body body(object, outline_); !body.is_request() && !body.has_reply()) {
+                return false;
+            }
+        }
+        line_ = editor_.line_of(object);
+        const framing::Handled handled =
+            context_.sink.on_frame({Frame::Kind::document,
+                                    line_,
+                                    element ? Framing::record : Framing::alone,
+                                    {},
+                                    {object}},
+                                   structure_);
+        add_chunk(handled.added_chunk);
+        subject_ = handled.is_request ? Subject::chat : subject_;
+        if (handled.is_chat) {
+            last_chunk_ = object;
+            last_element_ = element;
+        }
+        return handled.is_chat;
     }
-}
 
-bool Search::take_object(Value object, Value element) {
-    if (!object.is_object()) {
-        return false;
+    void end_objects() {
+        add_chunk(context_.sink.on_frame({Frame::Kind::end, line_}, structure_).added_chunk);
+        if (!structure_.empty() && !editor_.change_structure(structure_)) {
+            report("a body was left as it is: it is stored as YAML structure, not as a string");
+        }
+        structure_.clear();
+        last_chunk_ = last_element_ = {};
     }
-    outline_.read(object);
-    if (!errors_count_ && !last_chunk_ && !chat::Body(object, outline_).has_messages()) {
-        return false;
-    }
-    pipeline_.line = editor_->line_of(object);
-    const bool taken = pipeline_.take(
-        {object, outline_}, element ? chat::Framing::record : chat::Framing::alone, structure_);
-    place_added_chunk();
-    if (taken) {
-        last_chunk_ = object;
-        last_element_ = element;
-    }
-    return taken;
-}
 
-void Search::end_objects() {
-    pipeline_.end_stream(false);
-    place_added_chunk();
-    if (!structure_.empty() && !editor_->change_structure(structure_)) {
-        pipeline_.report(
-            Verdict::malformed,
-            "a body was left as it is: it is stored as YAML structure, not as a string");
+    // The chunk goes after the last one, in the same wrapper.
+    void add_chunk(std::string_view chunk) {
+        if (chunk.empty()) {
+            return;
+        }
+        if (!last_element_) {
+            structure_.replace(start_point(text_), chunk, "\n"); // It ends the lines before this.
+            return;
+        }
+        const std::string_view inner = last_chunk_.raw();
+        const bool wrapped =
+            last_element_.node()->span - last_chunk_.node()->span <= max_wrapper_nodes;
+        const std::string_view outer = wrapped ? last_element_.raw() : inner;
+        structure_.replace(end_point(last_element_.raw()), ",", json::spacing_beside(last_element_),
+                           between(outer.data(), inner.data()), chunk,
+                           between(end_of(inner), end_of(outer)));
     }
-    structure_.clear();
-    last_chunk_ = last_element_ = {};
-}
 
-void Search::place_added_chunk() {
-    const std::string_view chunk = pipeline_.take_added_chunk();
-    if (chunk.empty()) {
+    const Context& context_;
+    CassetteEditor& editor_;
+    std::string_view text_;
+    Edits structure_;       // These are the edits of the objects since the last end_objects().
+    std::size_t allowance_; // The document's bodies may still unpack to this many bytes.
+    bool is_embedded_;      // A cassette inside a cassette is not searched for texts.
+    std::uint64_t line_;
+    chat::Outline outline_;
+    Value last_chunk_;
+    Value last_element_;
+    Value exchange_;
+    Subject subject_ = Subject::unknown;
+};
+
+void search_yaml(const Frame& frame, const Context& context, Edits& edits) {
+    const auto report = [&](std::size_t line, std::string_view message) {
+        static_cast<void>(context.sink.on_frame(
+            {Frame::Kind::invalid, frame.line + line, Framing::event, message}, edits));
+    };
+    const YamlAsJson as_json(frame.text);
+    if (!as_json.problem.empty()) {
+        report(as_json.problem_line, "invalid YAML passed unchanged: " + as_json.problem);
         return;
     }
-    if (!last_element_) {
-        structure_.replace(start_point(text_), chunk, "\n"); // the stream of the lines before
-        return;
+    const std::string_view text = as_json.json.view();
+    json::Document document;
+    if (text.size() > json::max_text_size || json::Parser().parse(text, document)) {
+        throw std::bad_alloc(); // The text is valid, so only its size can stop the parser.
     }
-    const std::string_view inner = last_chunk_.raw();
-    const bool wrapped = last_element_.node()->span - last_chunk_.node()->span <= max_wrapper_nodes;
-    const std::string_view outer = wrapped ? last_element_.raw() : inner;
-    structure_.replace(end_point(last_element_.raw()), ",", json::spacing_beside(last_element_),
-                       between(outer.data(), inner.data()), chunk,
-                       between(end_of(inner), end_of(outer)));
+    YamlEditor editor(frame.text, as_json, frame.line);
+    Search search(context, text, editor, frame);
+    search.search_owners(document.root(), {});
+    for (const std::size_t line :
+         context.settings.has_mode() ? as_json.aliased_bodies : std::vector<std::size_t>()) {
+        report(line, "a body was left as it is: it is an alias of a value outside any body");
+    }
+    if (const std::optional<Edits> checked = editor.checked_edits()) {
+        edits.merge(*checked, frame.text);
+    } else {
+        search.report("the cassette was left as it is: its new text would not read back as meant");
+    }
+}
+
+} // namespace
+
+void search(const Frame& frame, const Context& context, Edits& edits) {
+    const Value root = frame.document.root;
+    if (frame.kind == Frame::Kind::yaml) {
+        search_yaml(frame, context, edits);
+    } else if (frame.is_record && root && (root.is_array() || !frame.is_embedded)) {
+        JsonEditor editor(frame.text, frame.line, edits);
+        Search search(context, frame.text, editor, frame);
+        root.is_array() ? search.search_array(root) : search.search_owners(root, {});
+    }
 }
 
 } // namespace ra::embedded

@@ -1,11 +1,9 @@
 #include "exchange/watchdog.hpp"
 
-#include "base/text.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
+#include <utility>
 
 namespace ra::exchange {
 namespace {
@@ -13,7 +11,6 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Duration longest_backoff = 30s;
-constexpr Duration longest_time = 24h * 365;
 
 std::string spelt(Duration time) {
     return fmt::format("{:g}s", std::chrono::duration<double>(time).count());
@@ -35,13 +32,14 @@ void Watchdog::saw_bytes() {
     had_bytes_ = true;
 }
 
-void Watchdog::saw_token() {
-    without_token_ = {};
-    had_token_ = true;
+void Watchdog::count_tokens(std::uint64_t total) {
+    if (std::exchange(tokens_, total) != total) {
+        without_token_ = {};
+    }
 }
 
 std::optional<Duration> Watchdog::silence_limit() const {
-    if (had_token_) {
+    if (tokens_ > 0) {
         return timeouts_.idle;
     }
     return streams_ || !timeouts_.first_is_for_streams ? timeouts_.first : std::nullopt;
@@ -56,8 +54,8 @@ std::optional<std::string> Watchdog::stall() const {
         had_bytes_ ? "" : "; nothing came at all (curl needs -N to pass a stream on)";
     if (const auto limit = silence_limit(); limit && silence_ >= *limit) {
         return fmt::format("stalled: no data for {} {}{}", spelt(*limit),
-                           had_token_ ? "after the first token (--idle-timeout)"
-                                      : "before the first token (--first-timeout)",
+                           tokens_ > 0 ? "after the first token (--idle-timeout)"
+                                       : "before the first token (--first-timeout)",
                            hint);
     }
     if (timeouts_.token && without_token_ >= *timeouts_.token) {
@@ -65,25 +63,6 @@ std::optional<std::string> Watchdog::stall() const {
                            hint);
     }
     return std::nullopt;
-}
-
-std::optional<Duration> parse_time(std::string_view text) {
-    text = trim(text);
-    double count = 0;
-    const auto [end, error] =
-        std::from_chars(text.data(), end_of(text), count, std::chars_format::fixed);
-    const std::string unit = lowered(trim(between(end, end_of(text))));
-    const Duration step = unit == "ms"                  ? 1ms
-                          : unit.empty() || unit == "s" ? 1s
-                          : unit == "m"                 ? 1min
-                          : unit == "h"                 ? 1h
-                                                        : Duration();
-    if (error != std::errc() || !is_digit(text[text.starts_with('.') ? 1 : 0]) ||
-        step == Duration()) {
-        return std::nullopt;
-    }
-    return std::chrono::round<Duration>(
-        std::min<std::chrono::duration<double, std::nano>>(count * step, longest_time));
 }
 
 Duration backoff_before(unsigned attempt) {

@@ -12,7 +12,7 @@ struct Timeouts {
     std::optional<Duration> first;
     std::optional<Duration> idle;
     std::optional<Duration> token;
-    bool first_is_for_streams = false; // since any other reply is silent until it is done
+    bool first_is_for_streams = false; // Any other reply is silent until it is done.
 };
 
 // The three timers. It has no clock: it is told how long each wait for the upstream took.
@@ -24,7 +24,8 @@ public:
 
     void waited(Duration time);
     void saw_bytes();
-    void saw_token();
+    // Is told how many tokens have come in all.
+    void count_tokens(std::uint64_t total);
 
     // How much longer may be waited.
     std::optional<Duration> time_left() const;
@@ -40,11 +41,8 @@ private:
     Duration silence_{};
     Duration without_token_{};
     bool had_bytes_ = false;
-    bool had_token_ = false;
+    std::uint64_t tokens_ = 0;
 };
-
-// "250ms", "15s", "3m" or a number of seconds.
-std::optional<Duration> parse_time(std::string_view text);
 
 // An upstream that asks for a longer wait is not tried again.
 inline constexpr Duration longest_retry_after = std::chrono::seconds(60);

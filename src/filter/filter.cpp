@@ -1,94 +1,128 @@
 #include "filter/filter.hpp"
 
+#include "embedded/search.hpp"
+
 namespace ra::filter {
 
-Filter::Filter(const chat::Settings& settings, Options options, chat::Listener* listener)
-    : pipeline_(settings, listener), scanner_(options.memo),
-      body_scanner_(options.memo), context_{settings, pipeline_, scanner_, &body_scanner_,
-                                            options.drop_comments} {
-    start();
-}
-
-void Filter::start(AnyForm::Hints hints) {
-    pipeline_.restart(hints.resumes != framing::Syntax::undecided);
-    form_.emplace(context_, hints);
-    input_.clear();
-    edits_.clear();
-    finished_ = 0;
-    changed_ = gave_any_ = given_up_ = false;
-}
-
-void Filter::take(std::size_t count) {
-    input_.resize(input_.size() + count);
-    consume(false);
-}
-
-void Filter::take(std::string_view bytes) {
-    input_.append(bytes);
-    consume(false);
-}
-
-void Filter::take_end() {
-    consume(true);
-    const chat::Progress& progress = pipeline_.progress();
-    const chat::Settings& settings = context_.settings;
-    if (!pipeline_.complete() || form_->syntax() == framing::Syntax::yaml) {
-        pipeline_.report_timeout();
+// This is the way of everything in an input. A framer has cut it out and parsed it, the tracker
+// says what it means, and the format writes that. What is no chat traffic may hold some, and the
+// frames of that come through here too.
+framing::Handled Filter::on_frame(const framing::Frame& frame, Edits& edits) {
+    const chat::StreamTracker::Result result = tracker_.on_frame(frame, diagnostics_);
+    framing::Handled handled{result.is_chat, result.is_request};
+    for (const chat::Step& step : result.steps) {
+        if (std::string chunk = format_.on_step(step, edits); !chunk.empty()) {
+            handled.added_chunk = std::move(chunk);
+        }
     }
-    const std::string body = form_->body_start().value_or("");
-    const bool is_reply = progress.has_response || progress.has_messages ||
-                          progress.has_other_api || progress.has_end_mark ||
-                          pipeline_.diagnostics().verdict() == chat::Verdict::stalled;
-    // An event stream of comments alone, a cut body and one past a limit have their own reports.
-    const bool unread = (body.starts_with('{') || body.starts_with(':') ||
-                         body.starts_with("data:") || framing::is_packed_or_wide(body)) &&
-                        pipeline_.diagnostics().worst() != nullptr;
-    if (pipeline_.expects_chat && !is_reply && !unread && !body.empty()) {
-        pipeline_.report(chat::UpstreamError::from_page(body));
+    if (!result.is_chat) {
+        began_with_fault_ =
+            began_with_fault_ || (progress().events == 0 && diagnostics_.worst() != nullptr);
+        embedded::search(frame, {*this, embedded_parser_, settings_}, edits);
     }
-    const bool shows_request = progress.requests > 0 && !settings.shows_text;
-    if (settings.read_only && !progress.has_response && !shows_request &&
-        pipeline_.diagnostics().worst() == nullptr) {
-        pipeline_.line = 1;
-        pipeline_.report(chat::Verdict::malformed, progress.requests > 0
-                                                       ? "the input has no response to show"
-                                                       : "the input has no chat traffic");
-    }
-    pipeline_.end_input();
+    return handled;
 }
 
-void Filter::skip(const Filter& other) {
-    form_->skip_lines(other.form_->line() - 1);
-    pipeline_.skip(other.pipeline_);
-    changed_ = changed_ || other.changed_;
-}
-
-void Filter::consume(bool at_end) {
+void Filter::run(bool at_end) {
     const std::string_view window = input_.seal();
+    std::size_t finished = window.size();
     edits_.rebase(window);
     try {
-        finished_ = given_up_ ? window.size() : form_->consume({window, at_end}, edits_);
+        finished = given_up_ ? finished : framer_->read({window, at_end}, edits_);
     } catch (const std::bad_alloc&) {
         give_up();
     }
     changed_ = changed_ || !edits_.empty();
+    format_.on_bytes(window.substr(0, finished), edits_);
+    edits_.clear();
+    input_.drop_front(finished);
 }
 
+Filter::Filter(const chat::Settings& settings, format::Format& format)
+    : settings_(settings), format_(format), parser_(settings.caches_shapes),
+      embedded_parser_(settings.caches_shapes), tracker_(settings) {
+    start();
+}
+
+void Filter::start(framing::Hints hints) {
+    tracker_.start(hints.resumes != framing::Syntax::undecided);
+    framer_.emplace(framing::Context{*this, parser_, settings_.max_size, settings_.drop_comments,
+                                     settings_.changes_anything()},
+                    hints);
+    diagnostics_ = {};
+    input_.clear();
+    edits_.clear();
+    changed_ = began_with_fault_ = given_up_ = false;
+}
+
+std::span<char> Filter::prepare(std::size_t size) {
+    try {
+        // An empty buffer gets space for two reads, so that an unfinished line does not move it.
+        return {input_.prepare(input_.empty() ? 2 * size : size), size};
+    } catch (const std::bad_alloc&) {
+        give_up();
+        run(false);
+        return {input_.prepare(size), size};
+    }
+}
+
+void Filter::feed(std::size_t count) {
+    input_.resize(input_.size() + count);
+    run(false);
+}
+
+void Filter::feed(std::string_view bytes) {
+    input_.append(bytes);
+    run(false);
+}
+
+void Filter::finish(std::optional<chat::Diagnostic> interruption) {
+    if (interruption) {
+        // Silence after a complete reply only ends the wait. YAML has no mark that it is complete.
+        const bool excusable = interruption->verdict == chat::Verdict::stalled &&
+                               framer_->syntax() != framing::Syntax::yaml;
+        interruption->line = framer_->line();
+        tracker_.interrupt(std::move(*interruption), excusable, diagnostics_);
+    }
+    run(true);
+    for (const chat::Step& step : tracker_.finish(diagnostics_).steps) {
+        format_.on_step(step, edits_);
+    }
+    began_with_fault_ =
+        began_with_fault_ || (progress().events == 0 && diagnostics_.worst() != nullptr);
+}
+
+bool Filter::shows_traffic() const {
+    const framing::Syntax syntax = framer_->syntax();
+    return syntax == framing::Syntax::http || framing::starts_like_traffic(framer_->start()) ||
+           (syntax == framing::Syntax::yaml && contains(framer_->start(), "interactions:"));
+}
+
+std::optional<Filter::Part> Filter::part() const {
+    if (!idle() || diagnostics_.worst() != nullptr ||
+        diagnostics_.all().size() > chat::Diagnostics::max_distinct) {
+        return std::nullopt;
+    }
+    return Part{framer_->line() - 1, changed_, progress(), diagnostics_};
+}
+
+void Filter::skip(const Part& part) {
+    for (chat::Diagnostic diagnostic : part.diagnostics.all()) {
+        diagnostic.line += framer_->line() - 1;
+        diagnostics_.add(std::move(diagnostic));
+    }
+    framer_->skip_lines(part.lines);
+    tracker_.skip(part.progress);
+    changed_ = changed_ || part.changed;
+}
+
+// With no memory left, what is not finished yet passes unread, and so does all that follows.
 void Filter::give_up() {
     edits_ = {};
-    finished_ = input_.size();
     given_up_ = true;
-    pipeline_.report(chat::Verdict::malformed, "out of memory: the rest passed unchanged");
-}
-
-[[gnu::flatten]] void Filter::give(Output* output) {
-    if (output != nullptr) {
-        edits_.apply(input_.view().substr(0, finished_),
-                     [&](std::string_view piece) { output->write(piece); });
-    }
-    edits_.clear();
-    gave_any_ = gave_any_ || finished_ > 0;
-    input_.drop_front(std::exchange(finished_, 0));
+    tracker_.interrupt(
+        {chat::Verdict::malformed, "out of memory: the rest passed unchanged", framer_->line()},
+        false, diagnostics_);
 }
 
 } // namespace ra::filter

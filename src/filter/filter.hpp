@@ -1,75 +1,68 @@
 #pragma once
 
-#include "base/output.hpp"
-#include "filter/any_form.hpp"
-
-#include <optional>
-#include <span>
+#include "chat/tracker.hpp"
+#include "format/format.hpp"
+#include "framing/auto_framer.hpp"
 
 namespace ra::filter {
 
-// The whole filter, with no I/O: it takes an input's bytes as they come, and gives the output's.
-class Filter {
+// The whole filter, with no I/O and no clock. It is fed an input's bytes as they come, and has a
+// format write the output.
+class Filter final : private framing::FrameSink {
 public:
-    struct Options {
-        bool drop_comments = false;
-        bool memo = true;
+    Filter(const chat::Settings& settings, format::Format& format);
+
+    // Begins an input. The memory and the cached shapes of the last one are kept.
+    void start(framing::Hints hints = {});
+
+    // Gives space for more input. feed() then says how much of it was filled.
+    std::span<char> prepare(std::size_t size);
+    void feed(std::size_t count);
+    void feed(std::string_view bytes);
+    // An `interruption` says why the input has ended early.
+    void finish(std::optional<chat::Diagnostic> interruption = {});
+
+    // Whether it stands between two replies, where another filter could resume in its place.
+    bool idle() const { return input_.empty() && framer_->idle() && tracker_.idle(); }
+    // What a filter has found in a part of an input that began and ended between two replies.
+    struct Part {
+        std::uint64_t lines = 0;
+        bool changed = false;
+        chat::Progress progress;
+        chat::Diagnostics diagnostics;
     };
-
-    Filter(const chat::Settings& settings, Options options, chat::Listener* listener = nullptr);
-
-    // Begins an input. The memory and the shapes learnt from the last one are kept.
-    void start(AnyForm::Hints hints = {});
-
-    // Room for more input, and the word that `count` bytes were put there. An empty buffer gets
-    // room for two reads, so that an unfinished line does not make it move.
-    std::span<char> prepare(std::size_t size) {
-        return {input_.prepare(input_.empty() ? 2 * size : size), size};
-    }
-    void take(std::size_t count);
-    void take(std::string_view bytes);
-    void take_end();
-
-    // For when memory has run out: what has not been given, and all that follows, passes unread.
-    void give_up();
-
-    // After each take: writes what is finished, or drops it if there is no output.
-    void give(Output* output);
-
-    // What keeps a connection alive now, if it is written after all that was given, or else before
-    // it. There is no answer for as long as the form of the body is not known.
-    std::optional<std::string> heartbeat(bool ahead_of_output) const {
-        const framing::Syntax syntax = form_->syntax();
-        if (syntax == framing::Syntax::undecided ||
-            (syntax == framing::Syntax::http && (ahead_of_output || !gave_any_))) {
-            return std::nullopt;
-        }
-        return form_->heartbeat();
-    }
-
-    // Whether all is given and no reply open, so that a filter that resumes here would do the same.
-    bool idle() const { return input_.empty() && form_->idle() && pipeline_.idle(); }
-    // At rest: goes on after the part of the input that such a filter has taken.
-    void skip(const Filter& other);
+    // There is none if the filter is not idle, or has found a fault.
+    std::optional<Part> part() const;
+    // While it is idle, goes on after such a part.
+    void skip(const Part& part);
 
     bool changed() const { return changed_; }
-    const AnyForm& form() const { return *form_; }
-    chat::Pipeline& pipeline() { return pipeline_; }
-    const chat::Pipeline& pipeline() const { return pipeline_; }
+    const framing::AutoFramer& framer() const { return *framer_; }
+    chat::StreamTracker& tracker() { return tracker_; }
+    const chat::StreamTracker& tracker() const { return tracker_; }
+    const chat::Progress& progress() const { return tracker_.progress(); }
+    const chat::Diagnostics& diagnostics() const { return diagnostics_; }
+    // Whether the input starts as nothing but traffic does.
+    bool shows_traffic() const;
+    // Whether something went wrong before any of the input was understood.
+    bool began_with_fault() const { return began_with_fault_; }
 
 private:
-    void consume(bool at_end);
+    void run(bool at_end);
+    framing::Handled on_frame(const framing::Frame& frame, Edits& edits) override;
+    void give_up();
 
-    chat::Pipeline pipeline_;
-    chat::CachingParser scanner_;
-    chat::CachingParser body_scanner_;
-    Context context_;
-    std::optional<AnyForm> form_;
-    Buffer input_; // from the first byte that has not been given
+    const chat::Settings& settings_;
+    format::Format& format_;
+    json::CachingParser parser_;
+    json::CachingParser embedded_parser_; // A cassette's own document stays in `parser_` meanwhile.
+    std::optional<framing::AutoFramer> framer_;
+    chat::StreamTracker tracker_;
+    chat::Diagnostics diagnostics_;
+    Buffer input_; // This holds the bytes that are not finished yet.
     Edits edits_;
-    std::size_t finished_ = 0;
     bool changed_ = false;
-    bool gave_any_ = false;
+    bool began_with_fault_ = false;
     bool given_up_ = false;
 };
 

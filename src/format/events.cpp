@@ -13,9 +13,8 @@ constexpr std::string_view text_opening = "event: text_delta\ndata: {\"content\"
 
 } // namespace
 
-void Events::finish(const chat::Pipeline& pipeline) {
-    const chat::Diagnostics& diagnostics = pipeline.diagnostics();
-    const std::string finish = pipeline.progress().finish.value_or("");
+void Events::finish(const chat::Progress& progress, const chat::Diagnostics& diagnostics) {
+    const std::string finish = progress.finish.value_or("");
     const chat::Diagnostic* const worst = diagnostics.worst();
     write_event(
         "done",
@@ -29,17 +28,12 @@ void Events::on_retry(unsigned attempt, unsigned attempts) {
                 fmt::format(R"({{"attempt":{},"attempts":{}}})", attempt, attempts));
 }
 
-void Events::on_body(const chat::Body& body, const chat::Reply& reply) { usage_.note(body, reply); }
-
-void Events::on_delta(const chat::Delta& delta, const chat::Reply& reply, std::size_t slot) {
-    if (reply.kind == chat::Reply::Kind::request) {
-        return;
-    }
-    while (choices_.size() <= slot) {
+void Events::on_delta(const chat::Delta& delta, const chat::Reply& reply) {
+    while (choices_.size() <= delta.slot) {
         const std::string& index = reply.choices[choices_.size()].index;
         choices_.emplace_back().label = index == "0" ? "" : R"(,"choice":)" + index;
     }
-    Choice& choice = choices_[slot];
+    Choice& choice = choices_[delta.slot];
     if (!delta.reasoning.empty()) {
         write_text(reasoning_opening, choice.reasoning.join(delta.reasoning), choice);
     }
@@ -61,8 +55,8 @@ void Events::on_end(const chat::Reply& reply) {
         finish_choice(choices_[slot], finish.empty() ? complete : !chat::is_failure(finish),
                       finish == "length");
     }
-    if (usage_.known()) {
-        write_event("token_usage", usage_.json());
+    if (!reply.usage.empty()) {
+        write_event("token_usage", reply.usage);
     }
     if (reply.error) {
         write_event("error", fmt::format(R"({{"message":{},"code":{}}})",
@@ -70,7 +64,6 @@ void Events::on_end(const chat::Reply& reply) {
                                          reply.error->code_json()));
     }
     choices_.clear();
-    usage_.clear();
 }
 
 void Events::write_text(std::string_view opening, std::string_view text, const Choice& choice) {

@@ -2,28 +2,24 @@
 
 #include "format/format.hpp"
 #include "format/tool_calls.hpp"
-#include "format/usage.hpp"
 
 #include <vector>
 
 namespace ra::format {
 
 // Server-sent events for a front end that knows no provider.
-class Events final : public View {
+class Events final : public Format {
 public:
-    explicit Events(Output& output) : output_(output) {}
+    explicit Events(const Context& context) : output_(context.output) {}
 
-    void finish(const chat::Pipeline& pipeline) override;
+    void finish(const chat::Progress& progress, const chat::Diagnostics& diagnostics) override;
     void on_retry(unsigned attempt, unsigned attempts) override;
-    void on_body(const chat::Body& body, const chat::Reply& reply) override;
-    void on_delta(const chat::Delta& delta, const chat::Reply& reply, std::size_t slot) override;
+    void on_delta(const chat::Delta& delta, const chat::Reply& reply) override;
     void on_end(const chat::Reply& reply) override;
-    std::string heartbeat() const override { return "event: heartbeat\ndata: {}\n\n"; }
-    bool announces_retries() const override { return true; }
 
 private:
     struct Choice {
-        std::string label; // a member that names the choice, unless it is the usual one
+        std::string label; // This JSON member names the choice, unless that is the first.
         json::PairJoiner reasoning;
         json::PairJoiner answer;
         ToolCalls tool_calls;
@@ -35,7 +31,6 @@ private:
 
     Output& output_;
     std::vector<Choice> choices_;
-    Usage usage_;
 };
 
 } // namespace ra::format

@@ -1,7 +1,5 @@
 #include "format/json.hpp"
 
-#include "json/parser.hpp"
-
 #include <algorithm>
 #include <numeric>
 
@@ -9,42 +7,62 @@ namespace ra::format {
 namespace {
 
 using json::Value;
-using Kind = chat::Reply::Kind;
+using ReplyKind = chat::Reply::Kind;
 
 chat::Settings for_assembled(chat::Settings settings) {
     settings.read_only = false;
-    settings.max_size = json::max_text_size;
     return settings;
+}
+
+void merge_choice(Value choice, Merged& members) {
+    for (const Value member : choice) {
+        const std::string_view key = member.is_empty() ? "index" : member.key();
+        if (is_word(key, "index") || is_word(key, "delta") || is_word(key, "message") ||
+            is_word(key, "finish_reason") || is_word(key, "text")) {
+            continue;
+        }
+        if (is_word(key, "logprobs") && member.is_object()) {
+            for (const Value list : member) {
+                members.child(key).add(list);
+            }
+        } else {
+            is_word(key, "token_ids") ? members.add(key, member) : members.set(key, member);
+        }
+    }
 }
 
 } // namespace
 
-Json::Json(const chat::Settings& settings, Output& output)
-    : settings_(for_assembled(settings)), filter_(settings_, {.memo = false}), output_(output) {}
+Json::Json(const Context& context)
+    : settings_(for_assembled(context.settings)),
+      wire_({settings_, context.output, context.screen, {}}) {}
 
-void Json::on_body(const chat::Body& body, const chat::Reply& reply) {
-    if (reply.kind == Kind::request && body.outline().has_message) {
-        return; // it is a response too, and is written as that
+std::string Json::on_step(const chat::Step& step, Edits& /*edits*/) {
+    const chat::Reply& reply = *step.reply;
+    if (reply.kind == ReplyKind::request || (reply.kind == ReplyKind::body && step.choices)) {
+        // A record that is both a request and a response is written once, as the response.
+        if (reply.kind == ReplyKind::body || !step.choices) {
+            write(json::minified(step.body.raw()));
+        }
+        return {};
     }
-    if (reply.kind == Kind::request ||
-        (reply.kind == Kind::body && body.outline().has_choices_array)) {
-        whole_ = json::minified(body.object().raw());
-        return;
-    }
-    usage_.note(body, reply);
-    if (body.is_ollama() && body[chat::BodyKey::model]) {
-        members_.set("model", body[chat::BodyKey::model]);
-    }
-    if (body.outline().has_choices_array) {
-        Value::Iterator choices(body.last(chat::BodyKey::choices));
-        merge_members(body.object().begin(), choices,
-                      between(body.object().begins_at(), (*choices).begins_at()), before_choices_);
-        if (++choices != body.object().end()) {
-            merge_members(choices, body.object().end(),
-                          between((*choices).member_begins_at(), end_of(body.object().raw())),
+    if (step.choices) {
+        Value::Iterator choices(step.choices);
+        merge_members(step.body.begin(), choices,
+                      between(step.body.begins_at(), step.choices.begins_at()), before_choices_);
+        if (++choices != step.body.end()) {
+            merge_members(choices, step.body.end(),
+                          between((*choices).member_begins_at(), end_of(step.body.raw())),
                           after_choices_);
         }
     }
+    for (const chat::Delta& delta : step.deltas) {
+        on_delta(delta, reply);
+    }
+    if (step.ends && reply.kind != ReplyKind::none) {
+        write(assemble(reply));
+    }
+    return {};
 }
 
 // Chunks mostly repeat these members to the letter, and then there is nothing to merge.
@@ -63,58 +81,16 @@ void Json::merge_members(Value::Iterator member, Value::Iterator end, std::strin
     }
 }
 
-void Json::on_choice(Value choice, std::size_t slot) {
-    for (const Value member : whole_.empty() ? choice : Value()) {
-        if (member.is_empty()) {
-            continue;
-        }
-        const std::string_view key = member.key();
-        if (is_word(key, "index") || is_word(key, "delta") || is_word(key, "message") ||
-            is_word(key, "finish_reason") || is_word(key, "text")) {
-            continue;
-        }
-        Merged& members = choice_at(slot).members;
-        if (is_word(key, "logprobs") && member.is_object()) {
-            for (const Value list : member) {
-                members.child(key).add(list);
-            }
-        } else {
-            is_word(key, "token_ids") ? members.add(key, member) : members.set(key, member);
-        }
+void Json::on_delta(const chat::Delta& delta, const chat::Reply& reply) {
+    if (delta.slot >= choices_.size()) {
+        choices_.resize(reply.choices.size());
     }
-}
-
-void Json::on_delta(const chat::Delta& delta, const chat::Reply& reply, std::size_t slot) {
-    if (!whole_.empty() || reply.kind == Kind::request) {
-        return;
-    }
-    MergedMessage& message = choice_at(slot).message;
+    Choice& choice = choices_[delta.slot];
+    merge_choice(delta.choice, choice.members);
     if (delta.whole) {
-        message = {};
+        choice.message = {};
     }
-    message.add(delta);
-}
-
-void Json::on_end(const chat::Reply& reply) {
-    if (reply.kind == Kind::none || (reply.kind == Kind::request && whole_.empty())) {
-        return;
-    }
-    std::string line = whole_.empty() ? assemble(reply) : std::exchange(whole_, {});
-    line += '\n';
-    if (!settings_.change_anything()) {
-        output_.write(line);
-        return;
-    }
-    filter_.start();
-    filter_.take(line);
-    filter_.give(&output_);
-}
-
-Json::Choice& Json::choice_at(std::size_t slot) {
-    if (slot >= choices_.size()) {
-        choices_.resize(slot + 1);
-    }
-    return choices_[slot];
+    choice.message.add(delta);
 }
 
 std::string Json::assemble(const chat::Reply& reply) {
@@ -124,22 +100,25 @@ std::string Json::assemble(const chat::Reply& reply) {
         const std::string_view index = reply.choices[slot].index;
         return std::pair(index.size(), index);
     });
+    choices_.resize(slots.size());
     std::string list;
     for (const std::size_t slot : slots) {
         const chat::Choice& state = reply.choices[slot];
-        Choice& choice = choice_at(slot);
-        const std::string rest = choice.members.json();
+        const std::string rest = choices_[slot].members.json();
         add_element(list, R"({"index":)" + state.index + R"(,"message":)");
-        list.append(choice.message.to_json())
+        list.append(choices_[slot].message.to_json())
             .append(R"(,"finish_reason":)")
             .append(state.finish.empty() ? "null" : '"' + state.finish + '"')
             .append(rest == "{}" ? "" : ",")
             .append(rest, 1);
     }
+    if (before_choices_.empty() && !slots.empty() && !reply.model.empty()) {
+        members_.append("model", reply.model); // No chunk had an envelope to merge.
+    }
     members_.put_json("object", R"("chat.completion")");
     members_.put_json("choices", "[" + list + "]");
-    if (usage_.known()) {
-        members_.put_json("usage", usage_.json());
+    if (!reply.usage.empty()) {
+        members_.put_json("usage", reply.usage);
     }
     if (reply.error) {
         members_.put_json("error", reply.error->json);
@@ -147,8 +126,23 @@ std::string Json::assemble(const chat::Reply& reply) {
     choices_.clear();
     before_choices_.clear();
     after_choices_.clear();
-    usage_.clear();
     return std::exchange(members_, {}).json();
+}
+
+void Json::write(std::string_view body) {
+    Buffer line(body);
+    line.append("\n");
+    Edits edits(line.view());
+    if (settings_.has_mode() && !parser_.parse(line.view().substr(0, body.size()), document_)) {
+        chat::Diagnostics reported_before;
+        replies_.restart();
+        replies_.clear_steps();
+        replies_.on_document({document_.root()}, framing::Framing::alone, {reported_before, 1});
+        for (const chat::Step& step : replies_.steps()) {
+            wire_.on_step(step, edits);
+        }
+    }
+    wire_.on_bytes(line.view(), edits);
 }
 
 } // namespace ra::format

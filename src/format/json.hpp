@@ -1,25 +1,19 @@
 #pragma once
 
-#include "filter/filter.hpp"
-#include "format/format.hpp"
 #include "format/merged_message.hpp"
-#include "format/usage.hpp"
+#include "format/wire.hpp"
 
 #include <vector>
 
 namespace ra::format {
 
-// Each stream as the one body that it adds up to. That body then goes through a filter of its own,
-// so the modes do to it what they do to any other.
-class Json final : public View {
+// Writes each stream as the one body that it adds up to. That body is then rewritten like any
+// other.
+class Json final : public Format {
 public:
-    Json(const chat::Settings& settings, Output& output);
+    explicit Json(const Context& context);
 
-    void on_body(const chat::Body& body, const chat::Reply& reply) override;
-    void on_choice(json::Value choice, std::size_t slot) override;
-    void on_delta(const chat::Delta& delta, const chat::Reply& reply, std::size_t slot) override;
-    void on_end(const chat::Reply& reply) override;
-    std::string heartbeat() const override { return "\n"; }
+    std::string on_step(const chat::Step& step, Edits& edits) override;
 
 private:
     struct Choice {
@@ -29,18 +23,19 @@ private:
 
     void merge_members(json::Value::Iterator member, json::Value::Iterator end,
                        std::string_view text, std::string& last_text);
-    Choice& choice_at(std::size_t slot);
+    void on_delta(const chat::Delta& delta, const chat::Reply& reply) override;
     std::string assemble(const chat::Reply& reply);
+    void write(std::string_view body);
 
     chat::Settings settings_;
-    filter::Filter filter_;
-    Output& output_;
-    std::string whole_; // a request or a body, which needs no assembly
+    chat::ReplyBuilder replies_{settings_};
+    Wire wire_;
+    json::Parser parser_;
+    json::Document document_;
     Merged members_;
-    std::string before_choices_; // in the last chunk
+    std::string before_choices_; // The last chunk had this text around its choices.
     std::string after_choices_;
     std::vector<Choice> choices_;
-    Usage usage_;
 };
 
 } // namespace ra::format

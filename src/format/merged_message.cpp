@@ -23,7 +23,7 @@ void MergedMessage::add(const chat::Delta& delta) {
     // Each spelling gets all of the text, since a stream may change from one to the other.
     for (std::size_t key = 0; key < spellings_.size(); ++key) {
         Spelling& spelling = spellings_[key];
-        const Value field = delta.message[static_cast<MessageKey>(key)];
+        const Value field = delta.message[MessageKey(key)];
         const bool has_text = !field.string().empty();
         spelling.seen = spelling.seen || field.is_string();
         spelling.had_text = spelling.had_text || has_text;
@@ -32,8 +32,8 @@ void MergedMessage::add(const chat::Delta& delta) {
             spelling.add_other(field);
         }
     }
-    add_content(delta.message[MessageKey::content]);
-    if (delta.message[MessageKey::tool_calls].has_children()) {
+    add_content(delta.message["content"]);
+    if (delta.message["tool_calls"].has_children()) {
         tool_calls_.add(delta);
     }
 }
@@ -67,8 +67,10 @@ void MergedMessage::add_member(std::string_view key, Value member) {
             is_word(piece.key(), "id") ? members_.child(key).set(piece)
                                        : members_.child(key).add(piece);
         }
-    } else if (is_word(key, "refusal") || is_word(key, "reasoning_text") ||
-               is_word(key, "thinking") || member.is_array()) {
+    } else if (is_word(key, "refusal") || member.is_array() ||
+               std::ranges::any_of(chat::source_fields, [&](const chat::SourceField& field) {
+                   return field.name == key && field.text == chat::string_text;
+               })) {
         members_.add(key, member);
     } else {
         members_.set(key, member);
@@ -80,7 +82,7 @@ void MergedMessage::add_content(Value content) {
         parts_.push_back({Part::Kind::other, std::string(content.raw())});
     }
     add_part(Part::Kind::text, content.is_number() ? content.raw() : content.string());
-    for (const Value part : content.is_array() ? content : Value()) {
+    for (const Value part : content.elements()) {
         if (chat::is_plain_text_part(part)) {
             add_part(Part::Kind::text, chat::text_of_part(part).string());
         } else if (chat::is_plain_thinking_part(part)) {
@@ -148,7 +150,7 @@ void MergedMessage::put_content() {
 std::string MergedMessage::to_json() {
     put_content();
     for (std::size_t key = 0; key < spellings_.size(); ++key) {
-        const std::string_view name = json::name_of(static_cast<MessageKey>(key));
+        const std::string_view name = MessageKey(key).name();
         if (const Spelling& spelling = spellings_[key]; !spelling.others.empty()) {
             members_.put_json(name, spelling.others_json());
         } else if (spelling.seen) {

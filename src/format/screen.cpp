@@ -35,12 +35,12 @@ void Screen::write(std::string_view raw) {
         return;
     }
     mid_line_ = text.back() != '\n';
-    if (!traits_.terminal) {
+    if (!terminal_.shows_screen) {
         output_.write(text);
         return;
     }
     // The last column stays free, since terminals differ in what follows a write to it.
-    const std::size_t columns = std::max<std::size_t>(traits_.columns(), 8) - 1;
+    const std::size_t columns = std::max<std::size_t>(terminal_.columns(), 8) - 1;
     for (Character character{}; !text.empty(); text.remove_prefix(character.size)) {
         character = first_utf8(text);
         const char32_t code = character.code;
@@ -79,20 +79,20 @@ void Screen::note(std::string_view text) {
 }
 
 void Screen::show(std::string_view status) {
-    if (traits_.terminal && (dirty_ || status != status_)) {
+    if (terminal_.shows_screen && (dirty_ || status != status_)) {
         erase();
         if (!line_.empty()) {
             commit(line_);
             line_drawn_ = true;
         }
         status_ = status;
-        const bool color = traits_.color && !status.empty();
+        const bool color = terminal_.color && !status.empty();
         output_.write(color ? "\x1b[36m" : "",
-                      status.substr(0, std::max<std::size_t>(traits_.columns(), 8) - 1),
+                      status.substr(0, std::max<std::size_t>(terminal_.columns(), 8) - 1),
                       color ? "\x1b[0m" : "");
         dirty_ = false;
     }
-    if (traits_.terminal) {
+    if (terminal_.shows_screen) {
         flush();
     }
 }
@@ -105,7 +105,7 @@ void Screen::keep_status(std::string_view status) {
 
 void Screen::commit(std::string_view line) {
     erase();
-    const bool dim = traits_.color && !line.empty();
+    const bool dim = terminal_.color && !line.empty();
     output_.write(dim ? "\x1b[2m" : "", line, dim ? "\x1b[0m\n" : "\n");
 }
 

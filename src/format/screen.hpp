@@ -2,25 +2,27 @@
 
 #include "base/output.hpp"
 
-#include <functional>
 #include <string>
 #include <string_view>
 
 namespace ra::format {
 
+// What a person sees of the output and the screen.
+struct Terminal {
+    bool shows_output = false;
+    bool shows_screen = false;
+    bool color = false;
+    bool shares_output = false; // Both go to one file or pipe, as after 2>&1.
+    std::size_t (*columns)() = nullptr;
+};
+
 // The text format's stderr. On a terminal it wraps dimmed text at words and keeps a status line
 // under it; anywhere else it is plain text.
 class Screen {
 public:
-    struct Traits {
-        bool terminal = false;
-        bool color = false;
-        std::function<std::size_t()> columns{};
-    };
+    Screen(Output& output, Terminal terminal) : output_(output), terminal_(terminal) {}
 
-    Screen(Output& output, Traits traits) : output_(output), traits_(std::move(traits)) {}
-
-    bool is_terminal() const { return traits_.terminal; }
+    bool is_terminal() const { return terminal_.shows_screen; }
 
     void write(std::string_view raw);
     void end_line();
@@ -40,7 +42,7 @@ private:
     void erase();
 
     Output& output_;
-    Traits traits_;
+    Terminal terminal_;
     std::string line_; // on a terminal: the unfinished line, which is drawn anew each time
     std::size_t line_width_ = 0;
     std::string status_;

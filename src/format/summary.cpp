@@ -8,7 +8,7 @@ namespace ra::format {
 namespace {
 
 using chat::Source;
-using Kind = chat::Reply::Kind;
+using ReplyKind = chat::Reply::Kind;
 
 std::string string_or_null(std::string_view escaped) {
     return escaped.empty() ? "null" : fmt::format("\"{}\"", escaped);
@@ -21,9 +21,9 @@ std::string milliseconds(std::optional<Duration> time) {
 
 } // namespace
 
-void Summary::start(const Input& input) {
-    file_ = json::quoted(input.name);
-    timed_ = input.timed;
+void Summary::start(std::string_view name, bool live) {
+    file_ = json::quoted(name);
+    timed_ = live;
     on_retry(1, 1);
 }
 
@@ -43,21 +43,27 @@ std::optional<Duration> Summary::on_pause(Duration now) {
     return std::nullopt;
 }
 
-void Summary::on_body(const chat::Body& body, const chat::Reply& reply) {
-    tally_.usage.note(body, reply);
+std::string Summary::on_step(const chat::Step& step, Edits& /*edits*/) {
+    for (const chat::Delta& delta : step.deltas) {
+        on_delta(delta, *step.reply);
+    }
+    if (step.ends) {
+        on_end(*step.reply);
+    }
+    return {};
 }
 
-void Summary::on_delta(const chat::Delta& delta, const chat::Reply& /*reply*/, std::size_t slot) {
-    if (delta.source != Source::none) {
-        for (std::size_t field = 0; field < static_cast<std::size_t>(Source::parts); ++field) {
-            const auto source = static_cast<Source>(field);
-            if (!tally_.sources[field] && delta.message.last(key_of(source))) {
-                tally_.sources[field] = !interpreter_.field_text(delta.message, source).empty();
-            }
+void Summary::on_delta(const chat::Delta& delta, const chat::Reply& /*reply*/) {
+    for (Source source = 0; source < chat::source_fields.size() && delta.source != chat::no_source;
+         ++source) {
+        const chat::MessageKey key(source);
+        if (!tally_.sources[source] && delta.message.last(key)) {
+            tally_.sources[source] =
+                !chat::source_fields[source].text(delta.message[key], field_text_).empty();
         }
     }
     if (const bool moves = !delta.reasoning.empty(); moves || !delta.kept.empty()) {
-        tally_.sources.set(static_cast<std::size_t>(moves ? delta.source : Source::parts));
+        tally_.sources.set(moves ? delta.source : chat::from_parts);
         tally_.reasoning_bytes += json::unescaped_size(moves ? delta.reasoning : delta.kept);
         tally_.first_reasoning = tally_.first_reasoning ? tally_.first_reasoning : last_read_;
     }
@@ -65,10 +71,10 @@ void Summary::on_delta(const chat::Delta& delta, const chat::Reply& /*reply*/, s
         tally_.content_bytes +=
             json::unescaped_size(delta.answer) + json::unescaped_size(delta.refusal());
         tally_.first_content = tally_.first_content ? tally_.first_content : last_read_;
-        while (tally_.tool_calls.size() <= slot) {
+        while (tally_.tool_calls.size() <= delta.slot) {
             tally_.tool_calls.emplace_back(true);
         }
-        tally_.tool_calls[slot].add(delta);
+        tally_.tool_calls[delta.slot].add(delta);
     }
 }
 
@@ -83,26 +89,23 @@ void Summary::on_end(const chat::Reply& reply) {
         R"("events":{},"keep_alives":{},"usage":{},"retry_safe":{}{}}})"
         "\n",
         file_,
-        reply.kind == Kind::none      ? "null"
-        : reply.kind == Kind::request ? R"("request")"
-                                      : R"("response")",
+        reply.kind == ReplyKind::none      ? "null"
+        : reply.kind == ReplyKind::request ? R"("request")"
+                                           : R"("response")",
         string_or_null(reply.model), name_of(reply.verdict),
-        reply.error ? masked(reply.error->json) : "null",
-        string_or_null(reply.choices.empty() ? "" : reply.choices.front().finish), sources_json(),
-        tally_.reasoning_bytes, tally_.content_bytes, tool_calls, reply.events, reply.keep_alives,
-        tally_.usage.json(), !reply.answered, timed_ ? times_json() : ""));
+        reply.error ? masked(reply.error->json) : "null", string_or_null(reply.first_finish()),
+        sources_json(), tally_.reasoning_bytes, tally_.content_bytes, tool_calls, reply.events,
+        reply.keep_alives, reply.usage.empty() ? "null" : reply.usage, !reply.answered,
+        timed_ ? times_json() : ""));
     tally_ = {};
-    tally_.first_byte = last_read_; // at the latest, if another reply follows
+    tally_.first_byte = last_read_; // A further reply has begun by then at the latest.
 }
 
 std::string Summary::sources_json() const {
     std::string list;
-    for (std::size_t index = 0; index < tally_.sources.size(); ++index) {
-        if (const auto source = static_cast<Source>(index); tally_.sources[index]) {
-            add_element(list,
-                        string_or_null(source == Source::tags    ? "tags"
-                                       : source == Source::parts ? "parts"
-                                                                 : json::name_of(key_of(source))));
+    for (Source source = 0; source < tally_.sources.size(); ++source) {
+        if (tally_.sources[source]) {
+            add_element(list, string_or_null(chat::source_name(source)));
         }
     }
     return list;

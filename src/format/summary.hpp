@@ -2,7 +2,6 @@
 
 #include "format/format.hpp"
 #include "format/tool_calls.hpp"
-#include "format/usage.hpp"
 
 #include <bitset>
 #include <vector>
@@ -10,37 +9,35 @@
 namespace ra::format {
 
 // One line of figures for each request or response.
-class Summary final : public View {
+class Summary final : public Format {
 public:
-    explicit Summary(Output& output) : output_(output) {}
+    explicit Summary(const Context& context) : output_(context.output) {}
 
-    void start(const Input& input) override;
+    void start(std::string_view name, bool live) override;
     void on_read(Duration now) override;
     std::optional<Duration> on_pause(Duration now) override;
     void on_retry(unsigned attempt, unsigned attempts) override;
-    void on_body(const chat::Body& body, const chat::Reply& reply) override;
-    void on_delta(const chat::Delta& delta, const chat::Reply& reply, std::size_t slot) override;
-    void on_end(const chat::Reply& reply) override;
-    std::string heartbeat() const override { return "\n"; }
+    std::string on_step(const chat::Step& step, Edits& edits) override;
 
 private:
     struct Tally {
-        std::bitset<static_cast<std::size_t>(chat::Source::none)> sources;
+        std::bitset<chat::no_source> sources;
         std::uint64_t reasoning_bytes = 0;
         std::uint64_t content_bytes = 0;
         std::vector<ToolCalls> tool_calls;
-        Usage usage;
         std::optional<Duration> first_byte;
         std::optional<Duration> first_reasoning;
         std::optional<Duration> first_content;
         Duration longest_gap{};
     };
 
+    void on_delta(const chat::Delta& delta, const chat::Reply& reply) override;
+    void on_end(const chat::Reply& reply) override;
     std::string sources_json() const;
     std::string times_json() const;
 
     Output& output_;
-    chat::Interpreter interpreter_;
+    Buffer field_text_;
     std::string file_;
     bool timed_ = false;
     Tally tally_;

@@ -1,5 +1,7 @@
 #include "format/text.hpp"
 
+#include "json/parser.hpp"
+
 #include <fmt/format.h>
 
 namespace ra::format {
@@ -13,16 +15,31 @@ std::int64_t seconds(Duration time) {
     return std::chrono::floor<std::chrono::seconds>(time).count();
 }
 
+// The result reads like "12 in, 34 out (20 reasoning)".
+std::string describe_usage(std::string_view json) {
+    const Buffer text(json);
+    json::Document document;
+    const json::Value usage =
+        json::Parser().parse(text.view(), document) ? json::Value() : document.root();
+    const auto count = [](json::Value value) { return value.is_number() ? value.raw() : "?"; };
+    const json::Value nested = usage["completion_tokens_details"]["reasoning_tokens"];
+    const auto reasoning =
+        parse_count((nested ? nested : usage["reasoning_tokens"]).raw()).value_or(0);
+    return fmt::format("{} in, {} out{}", count(usage["prompt_tokens"]),
+                       count(usage["completion_tokens"]),
+                       reasoning > 0 ? fmt::format(" ({} reasoning)", reasoning) : "");
+}
+
 } // namespace
 
-void Text::start(const Input& input) {
-    timed_ = input.timed;
+void Text::start(std::string_view /*name*/, bool live) {
+    timed_ = live;
     phase_ = Phase::waiting;
     reconnecting_.clear();
     last_read_.reset();
 }
 
-void Text::finish(const chat::Pipeline& /*pipeline*/) {
+void Text::finish(const chat::Progress& /*progress*/, const chat::Diagnostics& /*diagnostics*/) {
     screen_.show("");
     screen_.flush();
 }
@@ -67,21 +84,16 @@ std::string Text::status() const {
                                      : "";
 }
 
-void Text::on_body(const chat::Body& body, const chat::Reply& reply) { usage_.note(body, reply); }
-
-void Text::on_delta(const chat::Delta& delta, const chat::Reply& reply, std::size_t slot) {
-    if (reply.kind == chat::Reply::Kind::request) {
-        return;
+void Text::on_delta(const chat::Delta& delta, const chat::Reply& /*reply*/) {
+    if (delta.slot >= choices_.size()) {
+        choices_.resize(delta.slot + 1);
     }
-    if (slot >= choices_.size()) {
-        choices_.resize(slot + 1);
-    }
-    Choice& choice = choices_[slot];
-    if (slot > 0) {
+    Choice& choice = choices_[delta.slot];
+    if (delta.slot > 0) {
         choice.reasoning += delta.reasoning;
         choice.answer.append(delta.answer).append(delta.refusal());
     } else {
-        if (delta.source != chat::Source::none) {
+        if (delta.source != chat::no_source) {
             think(choice.reasoning_halves.join(delta.reasoning));
         }
         if (delta.answers()) {
@@ -93,9 +105,6 @@ void Text::on_delta(const chat::Delta& delta, const chat::Reply& reply, std::siz
 }
 
 void Text::on_end(const chat::Reply& reply) {
-    if (reply.kind == chat::Reply::Kind::request) {
-        return;
-    }
     const bool cut_short = reply.verdict >= chat::Verdict::incomplete;
     for (std::size_t slot = 0; slot < choices_.size(); ++slot) {
         if (slot > 0) {
@@ -108,14 +117,13 @@ void Text::on_end(const chat::Reply& reply) {
             screen_.note("finish: " + json::unescaped(finish));
         }
     }
-    if (usage_.known()) {
-        screen_.note("tokens: " + usage_.describe(parser_));
+    if (!reply.usage.empty()) {
+        screen_.note("tokens: " + describe_usage(reply.usage));
     }
     screen_.end_line();
     screen_.show("");
     phase_ = Phase::ended;
     choices_.clear();
-    usage_.clear();
 }
 
 void Text::think(std::string_view escaped) {

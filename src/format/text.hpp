@@ -1,33 +1,30 @@
 #pragma once
 
 #include "format/format.hpp"
-#include "format/screen.hpp"
 #include "format/tool_calls.hpp"
-#include "format/usage.hpp"
 
 #include <vector>
 
 namespace ra::format {
 
-// For people: the answer on the output, and all else on the screen.
-class Text final : public View {
+// Shows a reply to a person: the answer goes to the output, and all else to the screen.
+class Text final : public Format {
 public:
-    Text(Output& output, bool output_is_terminal, Screen screen)
-        : output_(output), screen_(std::move(screen)), output_is_terminal_(output_is_terminal) {}
+    explicit Text(const Context& context)
+        : output_(context.output), screen_(context.screen, context.terminal),
+          output_is_terminal_(context.terminal.shows_output) {}
 
-    void start(const Input& input) override;
-    void finish(const chat::Pipeline& pipeline) override;
-    void on_complaint(std::string_view lines) override {
+    void start(std::string_view name, bool live) override;
+    void finish(const chat::Progress& progress, const chat::Diagnostics& diagnostics) override;
+    void on_stderr(std::string_view lines) override {
         leave_output();
         screen_.note(lines);
     }
     void on_read(Duration now) override;
     void on_retry(unsigned attempt, unsigned attempts) override;
     std::optional<Duration> on_pause(Duration now) override;
-    void on_body(const chat::Body& body, const chat::Reply& reply) override;
-    void on_delta(const chat::Delta& delta, const chat::Reply& reply, std::size_t slot) override;
+    void on_delta(const chat::Delta& delta, const chat::Reply& reply) override;
     void on_end(const chat::Reply& reply) override;
-    bool announces_retries() const override { return true; }
 
 private:
     enum class Phase : std::uint8_t { waiting, thinking, answering, ended };
@@ -54,11 +51,9 @@ private:
     bool output_is_terminal_;
     bool timed_ = false;
     std::vector<Choice> choices_;
-    Usage usage_;
-    json::Parser parser_;
     Phase phase_ = Phase::waiting;
     bool answer_mid_line_ = false;
-    bool cursor_mid_line_ = false; // on a terminal that both write to
+    bool cursor_mid_line_ = false; // The answer has left the cursor of a shared terminal there.
     std::string reconnecting_;
     Duration now_{};
     Duration thinking_since_{};

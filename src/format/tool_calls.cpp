@@ -24,14 +24,13 @@ void merge_function(Merged& function, Value piece) {
 }
 
 void ToolCalls::add_pieces(const chat::Delta& delta) {
-    const Value pieces = delta.message[chat::MessageKey::tool_calls];
+    const Value pieces = delta.message["tool_calls"];
     if (!pieces.has_children()) {
         if (calls_.empty() || delta.whole) {
             calls_.push_back({0});
         }
         if (!count_only_) {
-            merge_function(calls_.back().members.child("function"),
-                           delta.message[chat::MessageKey::function_call]);
+            merge_function(calls_.back().members.child("function"), delta.message["function_call"]);
         }
     }
     for (const Value piece : pieces) {

@@ -7,19 +7,33 @@
 
 namespace ra::framing {
 
-std::optional<unsigned> status_of(std::string_view line) {
-    const std::size_t space = line.find(' ');
-    if (!line.starts_with("HTTP/") || space == std::string_view::npos) {
+namespace {
+
+std::optional<std::time_t> parse_date(const std::string& value) {
+    std::tm date{};
+    if (strptime(value.c_str(), "%a, %d %b %Y %T", &date) == nullptr) {
         return std::nullopt;
     }
-    const auto status = parse_count(line.substr(space + 1, 3));
-    return status && *status >= 100 ? std::optional(static_cast<unsigned>(*status)) : std::nullopt;
+    return timegm(&date);
+}
+
+} // namespace
+
+HttpHead read_start_line(std::string_view text, std::uint64_t line) {
+    const std::size_t space = text.find(' ');
+    const std::uint64_t status =
+        text.starts_with("HTTP/") ? parse_count(text.substr(space + 1, 3)).value_or(0) : 0;
+    if (status < 100) {
+        return {line};
+    }
+    return {line, static_cast<unsigned>(status), std::string(trim(text.substr(space + 4)))};
 }
 
 bool is_start_line(std::string_view line) {
     constexpr auto methods = std::to_array<std::string_view>(
         {"POST ", "GET ", "PUT ", "PATCH ", "DELETE ", "HEAD ", "OPTIONS ", "CONNECT "});
-    return status_of(line) || std::ranges::any_of(methods, [&](std::string_view method) {
+    return read_start_line(line, 0).status != 0 ||
+           std::ranges::any_of(methods, [&](std::string_view method) {
                return line.starts_with(method) &&
                       line.find_first_of("/{") != std::string_view::npos;
            });
@@ -33,24 +47,13 @@ std::optional<std::string_view> header_value(std::string_view line, std::string_
     return trim(line.substr(colon + 1));
 }
 
-std::optional<std::string_view> content_length_of(std::string_view line) {
-    const auto digits = header_value(line, "content-length");
-    return digits && parse_count(*digits) ? digits : std::nullopt;
-}
-
-std::optional<std::time_t> parse_date(std::string_view value) {
-    std::tm date{};
-    if (strptime(std::string(value).c_str(), "%a, %d %b %Y %T", &date) == nullptr) {
-        return std::nullopt;
-    }
-    return timegm(&date);
-}
-
-std::optional<Duration> parse_retry_after(std::string_view value, std::time_t now) {
+std::optional<Duration> HttpHead::retry_wait(std::time_t now) const {
     constexpr std::uint64_t a_year = 365UL * 24 * 3600;
-    std::optional<std::uint64_t> seconds = parse_count(value.substr(0, value.find('.')));
-    if (const auto date = parse_date(value)) {
-        seconds = std::max<std::time_t>(*date - now, 0);
+    std::optional<std::uint64_t> seconds =
+        parse_count(retry_after.substr(0, retry_after.find('.')));
+    if (const auto until = parse_date(retry_after)) {
+        // The date is on the server's clock, which need not agree with ours.
+        seconds = std::max<std::time_t>(*until - parse_date(date).value_or(now), 0);
     }
     return seconds ? std::optional<Duration>(std::chrono::seconds(std::min(*seconds, a_year)))
                    : std::nullopt;

@@ -10,18 +10,26 @@
 
 namespace ra::framing {
 
-// The status of a status line such as "HTTP/2 200".
-std::optional<unsigned> status_of(std::string_view line);
+// What matters of a request's or response's head.
+struct HttpHead {
+    std::uint64_t line = 0;
+    unsigned status = 0; // A request has none.
+    std::string reason{};
+    std::string retry_after{};
+    std::string date{};
 
-// A status line, or a request line with or without its version, as a .http file allows.
+    // How long Retry-After asks to wait, if it does.
+    std::optional<Duration> retry_wait(std::time_t now) const;
+};
+
+HttpHead read_start_line(std::string_view text, std::uint64_t line);
+
+// Whether this is a status line, or a request line with or without its version, as a .http file
+// allows.
 bool is_start_line(std::string_view line);
 
 // The value of a header line, if the header has this name.
 std::optional<std::string_view> header_value(std::string_view line, std::string_view name);
-
-// The wait that a Retry-After header asks for: seconds, or until a date.
-std::optional<Duration> parse_retry_after(std::string_view value, std::time_t now);
-std::optional<std::time_t> parse_date(std::string_view value);
 
 // Leaves out the heads with which an output starts.
 class HeadSkipper {
@@ -34,8 +42,5 @@ private:
     bool in_head_ = false;
     bool in_body_ = false;
 };
-
-// The digits of a Content-Length header, as a view into the line.
-std::optional<std::string_view> content_length_of(std::string_view line);
 
 } // namespace ra::framing

@@ -70,21 +70,8 @@ public:
         return idle() ? between(window.bytes.data() + at_, end_of(window.bytes))
                       : std::string_view();
     }
-    // Passes a line that is known to have no line end before `end`, if a blank one follows it
-    // there.
-    bool pass_with_blank(const Window& window, const char* end) {
-        const std::string_view rest = between(end, end_of(window.bytes));
-        const Ending ending = has_prefix(rest, "\n\n")       ? lf
-                              : has_prefix(rest, "\r\n\r\n") ? crlf
-                                                             : none;
-        if (ending != ending_ || ending == none) {
-            return false;
-        }
-        ending_before_ = ending;
-        at_ = searched_ = window.offset_of(end) + 2 * spelling_of(ending).size();
-        next_number_ += 2;
-        return true;
-    }
+    // Says that the next line does not end before this offset.
+    void resume_search_at(std::size_t offset) { searched_ = offset; }
 
     // What has come of a line that has not ended.
     std::string_view partial(const Window& window) const { return window.bytes.substr(at_); }

@@ -1,85 +1,129 @@
 #include "framing/records.hpp"
 
+#include "json/scalars.hpp"
+
 #include <utility>
 
 namespace ra::framing {
 namespace {
 
-using Kind = Record::Kind;
+using Kind = Frame::Kind;
 using Damage = json::BracketMatcher::Damage;
 
 constexpr unsigned max_rereads = 4;
 
+// Removes the first of the values that stand back to back in a record, and returns it.
+std::string_view pop_value(std::string_view& values) {
+    const std::string_view value = values.substr(0, json::BracketMatcher().feed(values));
+    values = trim_front(values.substr(value.size()));
+    return value;
+}
+
+std::string describe(Damage damage) {
+    return describe_invalid(
+        damage == Damage::depth ? json::too_deep
+        : damage == Damage::open_string
+            ? "a line ends inside a string"
+            : "a comma or bracket is missing, or text stands outside the value");
+}
+
 } // namespace
 
-bool RecordFramer::next(const Window& window, Record& record) {
-    while (true) {
-        lines_.skip_line_feed(window);
-        std::string_view line;
-        if (!lines_.next(window, line)) {
-            return run_dry(window, record);
+std::size_t RecordFramer::read(const Window& window, Edits& edits) {
+    window_ = window;
+    edits_ = &edits;
+    lines_.skip_line_feed(window);
+    do {
+        for (std::string_view line; lines_.next(window, line); mid_line_ = false) {
+            state_ == State::between   ? start_record(line)
+            : state_ == State::open    ? extend_record(line)
+            : state_ == State::passing ? pass_line(line)
+                                       : resume_at(line);
         }
-        const bool given = state_ == State::between   ? start_record(window, line, record)
-                           : state_ == State::open    ? extend_record(window, line, record)
-                           : state_ == State::passing ? pass_line(line)
-                                                      : resume_at(window, line, record);
-        mid_line_ = false;
-        if (given) {
-            return true;
-        }
+    } while (window.at_end && !on_end());
+    if (!window.at_end) {
+        on_partial_line();
     }
+    const std::size_t finished = state_ == State::open ? start_ : lines_.position();
+    lines_.drop_front(finished);
+    start_ = 0;
+    return finished;
 }
 
-bool RecordFramer::start_record(const Window& window, std::string_view line, Record& record) {
+// Most records are one line, so that is parsed before any brackets are counted.
+void RecordFramer::start_record(std::string_view line) {
     line = trim_front(line);
-    if (line.empty()) {
-        return false;
-    }
-    start_ = window.offset_of(line.data());
     start_line_ = lines_.number();
-    if (line.size() > max_size_) [[unlikely]] {
-        brackets_ = {};
-        give_oversized(record);
+    if (line.size() > context_.max_size) {
+        emit_oversized();
         pass_line(line);
-        return true;
+        return;
     }
-    line = trim(without_bom(line)); // of a file that was appended to another
-    start_ = window.offset_of(line.data());
-    record = {Kind::line, line, start_line_};
-    return !line.empty();
+    line = trim_front(without_bom(line)); // Files may have been joined.
+    const std::string_view text = trim_back(line);
+    if (text.empty()) {
+        return;
+    }
+    if (!context_.parser.parse(text)) [[likely]] {
+        emit(Kind::document, text, start_line_);
+    } else if (text == "[DONE]" || json::is_scalar(text)) {
+        emit(text == "[DONE]" ? Kind::end_mark : Kind::text, text, start_line_);
+    } else {
+        start_ = window_.offset_of(line.data());
+        brackets_ = {};
+        first_place_.reset();
+        state_ = State::open;
+        extend_record(line);
+    }
 }
 
-bool RecordFramer::extend_record(const Window& window, std::string_view line, Record& record) {
-    const std::size_t size = window.offset_of(end_of(line)) - start_;
-    if (size > max_size_ && !line.empty()) {
-        give_oversized(record);
+void RecordFramer::extend_record(std::string_view line) {
+    const std::size_t size = window_.offset_of(end_of(line)) - start_;
+    if (size > context_.max_size && !line.empty()) {
+        emit_oversized();
         pass_line(line);
-        return true;
+        return;
     }
     if (line.starts_with('{') && size > line.size()) {
-        last_resume_ = {size - line.size(), lines_.number()};
-        resume_ = resume_.value_or(last_resume_);
+        last_place_ = {size - line.size(), lines_.number()};
+        first_place_ = first_place_.value_or(last_place_);
     }
     brackets_.feed_all(line);
     brackets_.end_line();
-    const Damage damage = brackets_.damage();
-    if (damage == Damage::none) {
-        if (brackets_.open()) {
-            return false;
-        }
-        record = {Kind::values, trim_back(window.bytes.substr(start_, size)), start_line_};
+    if (const Damage damage = brackets_.damage(); damage == Damage::open_string && !first_place_) {
+        open_string_line_ = lines_.number();
+        resume();
+    } else if (damage != Damage::none) {
+        emit(Kind::invalid, describe(damage), first_place_ ? start_line_ : lines_.number());
+        resume();
+    } else if (!brackets_.open()) {
         state_ = State::between;
-        return true;
+        on_values(trim_back(window_.bytes.substr(start_, size)));
     }
-    record = {Kind::damaged, {}, resume_ ? start_line_ : lines_.number(), damage};
-    if (damage == Damage::open_string && !resume_) {
-        doubtful_ = record;
-    }
-    resume();
-    return !doubtful_;
 }
 
-bool RecordFramer::pass_line(std::string_view line) {
+// Of several values in one record, none is edited unless all are valid.
+void RecordFramer::on_values(std::string_view text) {
+    if (!context_.parser.parse(text)) {
+        emit(Kind::document, text, start_line_);
+        return;
+    }
+    LineCounter lines(text.data(), start_line_);
+    for (std::string_view rest = text; !rest.empty();) {
+        if (const json::ParseError error = context_.parser.parse(pop_value(rest))) {
+            emit(Kind::invalid, describe_invalid(error.cause), lines.line_at(error.at));
+            resume();
+            return;
+        }
+    }
+    while (!text.empty()) {
+        const std::string_view value = pop_value(text);
+        context_.parser.parse(value);
+        emit(Kind::document, value, lines.line_at(value.data()));
+    }
+}
+
+void RecordFramer::pass_line(std::string_view line) {
     brackets_.feed_all(line);
     brackets_.end_line();
     if (brackets_.damage() != Damage::none) {
@@ -87,42 +131,26 @@ bool RecordFramer::pass_line(std::string_view line) {
     } else if (!brackets_.open()) {
         state_ = State::between;
     }
-    return false;
 }
 
-bool RecordFramer::resume_at(const Window& window, std::string_view line, Record& record) {
+void RecordFramer::resume_at(std::string_view line) {
+    if (!trim_front(line).empty()) {
+        emit_open_string();
+    }
     if (!mid_line_ && line.starts_with('{')) {
-        lines_.rewind(window.offset_of(line.data()), lines_.number());
         state_ = State::between;
+        start_record(line);
     }
-    if (!doubtful_ || trim_front(line).empty()) {
-        return false;
-    }
-    record = *std::exchange(doubtful_, std::nullopt);
-    return true;
 }
 
-bool RecordFramer::run_dry(const Window& window, Record& record) {
-    if (window.at_end) {
-        if (doubtful_) {
-            record = {Kind::cut, {}, std::exchange(doubtful_, std::nullopt)->line};
-            return true;
-        }
-        if (state_ != State::open) {
-            return false;
-        }
-        record = {Kind::cut, {}, start_line_};
-        resume();
-        return true;
-    }
-    std::string_view partial = lines_.partial(window);
-    bool given = false;
+// What is known to pass unread does so as it comes, so that memory stays bounded.
+void RecordFramer::on_partial_line() {
+    std::string_view partial = lines_.partial(window_);
     if (state_ == State::resuming && !mid_line_ && partial.starts_with('{')) {
         state_ = State::between;
     }
-    if (doubtful_ && !trim_front(partial).empty()) {
-        record = *std::exchange(doubtful_, std::nullopt);
-        return true;
+    if (!trim_front(partial).empty()) {
+        emit_open_string();
     }
     if (state_ == State::between) {
         lines_.skip(partial.size() - trim_front(partial).size());
@@ -130,35 +158,37 @@ bool RecordFramer::run_dry(const Window& window, Record& record) {
         start_ = lines_.position();
         start_line_ = lines_.next_number();
     }
-    if (between_records() && !partial.empty() && window.bytes.size() - start_ > max_size_) {
-        brackets_ = state_ == State::open ? brackets_ : json::BracketMatcher();
-        given = give_oversized(record);
+    if (holds_input() && !partial.empty() && window_.bytes.size() - start_ > context_.max_size) {
+        emit_oversized();
     }
     if (state_ == State::passing) {
         brackets_.feed_all(partial);
     }
-    if (!between_records() && !partial.empty()) {
+    if (!holds_input() && !partial.empty()) {
         lines_.skip(partial.size());
         mid_line_ = true;
     }
-    return given;
 }
 
-bool RecordFramer::give_oversized(Record& record) {
-    record = {Kind::oversized, {}, start_line_};
-    state_ = State::passing;
-    return true;
-}
-
-void RecordFramer::reject(const Record& record) {
-    if (record.kind == Kind::values) {
+// Returns false if there are lines of a cut record to read again.
+bool RecordFramer::on_end() {
+    if (state_ == State::open) {
+        emit(Kind::cut, {}, start_line_);
         resume();
-        return;
+        return false;
     }
-    lines_.rewind(start_, start_line_);
-    brackets_ = {};
-    resume_.reset();
-    state_ = State::open;
+    if (open_string_line_) {
+        emit(Kind::cut, {}, *open_string_line_);
+    }
+    if (context_.continues) {
+        return true;
+    }
+    const Handled handled = context_.sink.on_frame({Kind::end, frame_.line}, *edits_);
+    if (const std::string_view end = lines_.usual_ending(); !handled.added_chunk.empty()) {
+        edits_->replace(end_point(window_.bytes), lines_.mid_line() ? end : "", handled.added_chunk,
+                        end);
+    }
+    return true;
 }
 
 // Broken lines that nest in each other all fail at one place. Going back to each in turn would read
@@ -166,19 +196,35 @@ void RecordFramer::reject(const Record& record) {
 void RecordFramer::resume() {
     state_ = State::resuming;
     rereads_ = lines_.number() == std::exchange(failed_at_, lines_.number()) ? rereads_ + 1 : 0;
-    if (resume_ && (rereads_ >= max_rereads || brackets_.damage() == Damage::depth)) {
-        resume_ = last_resume_;
-    }
-    if (resume_) {
-        lines_.rewind(start_ + resume_->offset, resume_->line);
+    if (first_place_) {
+        const bool hurries = rereads_ >= max_rereads || brackets_.damage() == Damage::depth;
+        const Place place = hurries ? last_place_ : *first_place_;
+        lines_.rewind(start_ + place.offset, place.line);
     }
 }
 
-std::size_t RecordFramer::release() {
-    const std::size_t count = state_ == State::open ? start_ : lines_.position();
-    lines_.drop_front(count);
-    start_ = 0;
-    return count;
+void RecordFramer::emit(Kind kind, std::string_view text, std::uint64_t line) {
+    frame_.kind = kind;
+    frame_.line = line;
+    frame_.text = text;
+    frame_.document = kind == Kind::document ? context_.parser.parsed() : json::Parsed();
+    if (const Handled handled = context_.sink.on_frame(frame_, *edits_);
+        !handled.added_chunk.empty()) {
+        edits_->replace(start_point(text), handled.added_chunk, lines_.ending_before());
+    }
+    frame_.is_first = false;
+}
+
+void RecordFramer::emit_oversized() {
+    brackets_ = state_ == State::open ? brackets_ : json::BracketMatcher();
+    state_ = State::passing;
+    emit(Kind::invalid, describe_oversized("a record", context_.max_size), start_line_);
+}
+
+void RecordFramer::emit_open_string() {
+    if (const auto line = std::exchange(open_string_line_, std::nullopt)) {
+        emit(Kind::invalid, describe(Damage::open_string), *line);
+    }
 }
 
 } // namespace ra::framing

@@ -1,76 +1,69 @@
 #pragma once
 
-#include "framing/lines.hpp"
+#include "framing/frame.hpp"
 #include "json/brackets.hpp"
-
-#include <cstdint>
-#include <optional>
-#include <string_view>
 
 namespace ra::framing {
 
-struct Record {
-    enum class Kind : std::uint8_t {
-        line,   // a first line, in the hope that it is all of its record
-        values, // one or more values, to the end of the line on which the last closes
-        damaged,
-        cut, // the input ended inside it
-        oversized,
-    };
-
-    Kind kind = Kind::line;
-    std::string_view text; // trimmed; only for the first two kinds
-    std::uint64_t line = 0;
-    json::BracketMatcher::Damage damage = json::BracketMatcher::Damage::none;
-};
-
-// Frames JSON records: one body or many, compact or pretty, and JSON Lines.
-class RecordFramer {
+// Frames JSON: one body or many, compact or pretty, and JSON Lines. A record runs to the end of
+// the line on which its value closes.
+class RecordFramer final : public Framer {
 public:
-    RecordFramer(std::size_t max_size, std::uint64_t first_line)
-        : lines_(first_line), max_size_(max_size) {}
+    explicit RecordFramer(const Context& context) : context_(context), lines_(context.first_line) {}
 
-    bool next(const Window& window, Record& record);
-
-    // Says that the record just given was not valid. A `line` is then followed to where it closes;
-    // after `values`, reading resumes at the next line that starts with '{'.
-    void reject(const Record& record);
-
-    // Lets go of the window's bytes that no later record will show, and says how many they are.
-    std::size_t release();
-
-    const Lines& lines() const { return lines_; }
-    bool idle() const { return state_ == State::between && lines_.idle(); }
-    void skip_lines(std::uint64_t count) { lines_.count_skipped(count); }
-    bool between_records() const { return state_ == State::between || state_ == State::open; }
+    std::size_t read(const Window& window, Edits& edits) override;
+    std::optional<std::string> heartbeat() const override { return holds_input() ? "\n" : ""; }
+    std::uint64_t line() const override { return lines_.next_number(); }
+    bool idle() const override { return state_ == State::between && lines_.idle(); }
+    void skip_lines(std::uint64_t count) override { lines_.count_skipped(count); }
 
 private:
-    enum class State : std::uint8_t { between, open, passing, resuming };
+    enum class State : std::uint8_t {
+        between,
+        open,     // A record has begun and is held.
+        passing,  // An oversized record passes until it closes.
+        resuming, // After a broken record, lines pass until one starts with '{'.
+    };
+    // A line of the open record at which reading could resume.
     struct Place {
-        std::size_t offset; // from the record's start
+        std::size_t offset; // This counts from the start of the record.
         std::uint64_t line;
     };
 
-    bool start_record(const Window& window, std::string_view line, Record& record);
-    bool extend_record(const Window& window, std::string_view line, Record& record);
-    bool pass_line(std::string_view line);
-    bool resume_at(const Window& window, std::string_view line, Record& record);
-    bool run_dry(const Window& window, Record& record);
-    bool give_oversized(Record& record);
+    void start_record(std::string_view line);
+    void extend_record(std::string_view line);
+    void on_values(std::string_view text);
+    void pass_line(std::string_view line);
+    void resume_at(std::string_view line);
+    void on_partial_line();
+    bool on_end();
     void resume();
 
+    void emit(Frame::Kind kind, std::string_view text, std::uint64_t line);
+    void emit_oversized();
+    void emit_open_string();
+    bool holds_input() const { return state_ == State::between || state_ == State::open; }
+
+    Context context_;
     Lines lines_;
-    std::size_t max_size_;
+    Window window_; // This and the edits belong to the current read().
+    Edits* edits_ = nullptr;
+    Frame frame_{.kind = Frame::Kind::end,
+                 .line = context_.first_line,
+                 .framing = Framing::record,
+                 .is_record = true,
+                 .is_first = true};
     json::BracketMatcher brackets_;
-    std::size_t start_ = 0; // of the open record
+    std::size_t start_ = 0;
     std::uint64_t start_line_ = 0;
-    std::optional<Place> resume_;    // its first later line that starts with '{'
-    Place last_resume_{};            // and its last
-    std::uint64_t failed_at_ = 0;    // the line on which the last invalid record ended
-    unsigned rereads_ = 0;           // how many before it ended there too
-    std::optional<Record> doubtful_; // a string left open: damage, unless the input ends there
+    std::optional<Place> first_place_;
+    Place last_place_{};
+    std::uint64_t failed_at_ = 0; // The last broken record ended on this line.
+    unsigned rereads_ = 0;        // So did this many before it.
+    // A line that ends inside a string is broken if more follows, and cut short if nothing does.
+    std::optional<std::uint64_t> open_string_line_;
     State state_ = State::between;
-    bool mid_line_ = false; // the start of the next line has been let go
+    bool mid_line_ = false; // The start of the current line has passed already.
 };
 
 } // namespace ra::framing

@@ -1,12 +1,15 @@
 #include "framing/sse.hpp"
 
+#include "framing/sse_event.hpp"
+#include "json/brackets.hpp"
+
 #include <algorithm>
 #include <utility>
 
 namespace ra::framing {
 namespace {
 
-using Kind = SsePiece::Kind;
+using Kind = Frame::Kind;
 
 // Clients ignore a field that they do not know. One that holds JSON is more likely damaged data.
 bool is_field(std::string_view name, std::string_view line) {
@@ -21,168 +24,255 @@ bool is_field(std::string_view name, std::string_view line) {
 
 } // namespace
 
-bool SseFramer::next(const Window& window, SsePiece& piece) {
+std::size_t SseFramer::read(const Window& window, Edits& edits) {
+    window_ = window;
+    edits_ = &edits;
+    if (lines_.skip_line_feed(window) && after_drop_) {
+        edits.erase(window.bytes.substr(lines_.position() - 1, 1));
+    }
     while (true) {
-        if (lines_.skip_line_feed(window) && gave_idle_) [[unlikely]] {
-            return give(Kind::line_feed, window, {}, piece);
-        }
         if (state_ == State::idle || state_ == State::skipping_event) {
             held_ = lines_.position();
         }
+        const std::string_view parsed = parse_ahead();
         std::string_view line;
         if (!lines_.next(window, line)) {
-            return run_dry(window, piece);
+            break;
         }
-        gave_idle_ = after_blank_ = false;
-        if (skipping_line_) [[unlikely]] {
-            skipping_line_ = false;
-        } else if (take_line(window, line, piece)) {
-            return true;
+        after_drop_ = after_blank_ = false;
+        if (!std::exchange(skipping_line_, false)) {
+            on_line(line, parsed);
         }
+    }
+    window.at_end ? on_end() : on_partial_line();
+    const bool holds = state_ == State::holding_fields || state_ == State::gathering;
+    const std::size_t finished = holds ? held_ : lines_.position();
+    lines_.drop_front(finished);
+    held_ = 0;
+    return finished;
+}
+
+// Most events start with data whose shape is cached. The match shows that it has no line end.
+[[gnu::always_inline]] inline std::string_view SseFramer::parse_ahead() {
+    std::string_view rest = after_blank_ ? lines_.upcoming(window_) : std::string_view();
+    if (!has_prefix(rest, data_field)) {
+        return {};
+    }
+    rest.remove_prefix(data_field.size() + (has_prefix(rest, "data: ") ? 1 : 0));
+    const std::string_view parsed = context_.parser.parse_prefix(rest);
+    lines_.resume_search_at(window_.offset_of(rest.data()) + parsed.size());
+    return parsed;
+}
+
+[[gnu::always_inline]] inline void SseFramer::on_line(std::string_view line,
+                                                      std::string_view parsed) {
+    if (line.empty()) {
+        on_blank();
+    } else if (window_.offset_of(end_of(line)) - held_ > context_.max_size) {
+        on_oversized(lines_.number());
+    } else if (end_of(parsed) == end_of(line)) {
+        on_data(parsed, parsed);
+    } else {
+        on_field(state_ == State::idle ? without_bom(line) : line); // Files may have been joined.
     }
 }
 
-// Passes the blank line after data that has been given, for which there is no piece.
-void SseFramer::end_given_event(const Window& window) {
-    const std::string_view rest = lines_.upcoming(window);
-    if (std::string_view line; state_ == State::idle && has_data_ && !rest.empty() &&
-                               is_line_break(rest.front()) && lines_.next(window, line)) {
-        SsePiece none;
-        gave_idle_ = false;
-        take_blank(window, none);
+[[gnu::always_inline]] inline void SseFramer::on_data(std::string_view payload,
+                                                      std::string_view parsed) {
+    frame_.line = lines_.number();
+    if (parsed.empty() && payload == "[DONE]") {
+        emit(Kind::end_mark, payload, *edits_);
+    } else if (const auto error =
+                   parsed.empty() ? context_.parser.parse(payload) : json::ParseError();
+               !error) {
+        frame_.document = context_.parser.parsed();
+        emit(Kind::document, payload, *edits_);
+    } else if (json::is_unfinished(payload)) {
+        gather(payload, false);
+        return;
+    } else {
+        on_unread(payload, error.cause, false);
     }
+    close_data();
 }
 
-bool SseFramer::take_line(const Window& window, std::string_view line, SsePiece& piece) {
-    if (window.offset_of(end_of(line)) - held_ > max_size_ && !line.empty()) [[unlikely]] {
-        return give_oversized(window, lines_.number(), piece);
-    }
-    if (state_ == State::idle) {
-        line = without_bom(line); // of a file that was appended to another
-    }
-    if (has_prefix(line, data_field) && state_ < State::gathering) [[likely]] {
-        if (const std::string_view payload = trim(line.substr(data_field.size())); !payload.empty())
-            [[likely]] {
-            return give(Kind::data, window, payload, piece);
-        }
-    }
+[[gnu::noinline]] void SseFramer::on_field(std::string_view line) {
+    const std::string_view name = line.substr(0, line.find(':'));
+    const std::string_view value = trim(line.substr(std::min(name.size() + 1, line.size())));
     if (trim_front(line).empty()) {
-        return take_blank(window, piece);
+        on_blank();
+        return;
     }
-    return take_field(window, line, piece);
+    if (state_ == State::skipping_event) {
+        return;
+    }
+    frame_.named_error = name == "event" ? value == "error" : frame_.named_error;
+    if (state_ == State::gathering) {
+        gathered_end_ = window_.offset_of(end_of(line)) - held_;
+    } else if (name == "data" && !value.empty()) {
+        on_data(value, {});
+    } else if (name.empty() && state_ == State::idle) {
+        frame_.line = lines_.number();
+        emit(Kind::comment, value, *edits_);
+        has_comment_ = true;
+        drop_held();
+    } else if (name == "error") {
+        frame_.line = lines_.number();
+        frame_.document = context_.parser.parse(value) ? json::Parsed() : context_.parser.parsed();
+        emit(Kind::error, value, *edits_);
+        close_data();
+    } else if (name.empty() || is_field(name, line)) {
+        state_ = State::holding_fields;
+    } else if (line = trim(line); line.starts_with('{') && json::is_unfinished(line)) {
+        gather(line, true);
+    } else {
+        frame_.line = lines_.number();
+        on_stray(line);
+        close_data();
+    }
 }
 
-bool SseFramer::take_blank(const Window& window, SsePiece& piece) {
-    bool given = false;
+// Some servers break off a stream with a plain JSON error.
+void SseFramer::on_stray(std::string_view text) {
+    const Buffer value(text.substr(0, json::BracketMatcher().feed(text)));
+    frame_.document =
+        context_.parser.parse(value.view()) ? json::Parsed() : context_.parser.parsed();
+    emit(Kind::stray, text, *edits_);
+}
+
+[[gnu::always_inline]] inline void SseFramer::on_blank() {
     if (state_ == State::gathering) {
-        given = give_gathered(window, piece);
-    } else if (named_error_) {
-        given = give(Kind::error, window, {}, piece);
+        on_gathered(false);
+    } else if (frame_.named_error) {
+        frame_.line = lines_.number();
+        on_unread({}, nullptr, false);
+        close_data();
     } else if (!has_data_ && (has_comment_ || state_ == State::holding_fields)) {
-        given = give(Kind::empty_block, window, {}, piece);
+        frame_.line = lines_.number();
+        drop_held();
     }
     state_ = State::idle;
     has_data_ = has_comment_ = false;
     after_blank_ = true;
-    return given;
 }
 
-bool SseFramer::take_field(const Window& window, std::string_view line, SsePiece& piece) {
-    if (state_ == State::skipping_event) {
-        return false;
+[[gnu::noinline]] void SseFramer::on_gathered(bool cut) {
+    const std::string_view lines = held().substr(gathered_begin_, gathered_end_ - gathered_begin_);
+    const JoinedData data(lines);
+    Edits of_event(held());
+    if (gathering_stray_) {
+        on_stray(lines);
+    } else if (const json::ParseError error = context_.parser.parse(data.text())) {
+        on_unread(data.text(), error.cause, cut);
+    } else {
+        Edits of_data(data.text());
+        frame_.document = context_.parser.parsed();
+        emit(Kind::document, data.text(), of_data);
+        data.carry_back(of_data, of_event);
     }
-    const std::string_view name = line.substr(0, line.find(':'));
-    const std::string_view value = trim(line.substr(std::min(name.size() + 1, line.size())));
-    if (name == "event") {
-        named_error_ = value == "error";
-    }
-    if (state_ == State::gathering) {
-        gathered_ = window.offset_of(end_of(line)) - held_;
-        return false;
-    }
-    if (name.empty()) {
-        return state_ == State::idle && give(Kind::comment, window, value, piece);
-    }
-    if (name == "error") {
-        return give(Kind::error, window, value, piece);
-    }
-    if (!is_field(name, line)) {
-        return give(Kind::stray, window, trim(line), piece);
-    }
-    state_ = State::holding_fields;
-    return false;
+    // A comment may stand inside a member that is removed, so it is erased from the result.
+    const std::string edited = of_event.applied(held());
+    Edits comments(edited);
+    erase_comments(context_.drop_comments ? edited : std::string_view(), comments);
+    comments.empty() ? edits_->merge(of_event, held())
+                     : edits_->replace(held(), comments.applied(edited));
+    frame_.named_error = false;
+    has_content_ = true;
 }
 
-bool SseFramer::run_dry(const Window& window, SsePiece& piece) {
-    if (window.at_end) {
-        if (state_ == State::gathering) {
-            give_gathered(window, piece);
-            return piece.cut = true;
-        }
-        if (state_ == State::holding_fields && (named_error_ || !has_data_)) {
-            return give(named_error_ ? Kind::error : Kind::empty_block, window, {}, piece);
-        }
-        state_ = State::idle;
-        return false;
+[[gnu::noinline]] void SseFramer::on_unread(std::string_view text, const char* cause, bool cut) {
+    frame_.document = {};
+    frame_.cause = cause;
+    cut = cut && !frame_.named_error && json::is_unfinished(text);
+    emit(frame_.named_error ? Kind::error : cut ? Kind::cut : Kind::text, text, *edits_);
+    // A chunk that closes the stream has to go before the broken event, where a client can read it.
+    if (cut && !context_.continues) {
+        emit(Kind::end, {}, *edits_);
     }
-    const std::string_view partial = lines_.partial(window);
-    const bool oversized =
-        !skipping_line_ && !partial.empty() && window.bytes.size() - held_ > max_size_;
-    if (skipping_line_ || oversized) {
+}
+
+[[gnu::noinline]] void SseFramer::on_oversized(std::uint64_t line) {
+    if (state_ != State::skipping_event) {
+        frame_.line = state_ == State::gathering ? frame_.line : line;
+        emit(Kind::invalid, describe_oversized("an event", context_.max_size), *edits_);
+        frame_.named_error = false;
+        has_content_ = has_data_ = true;
+        state_ = state_ == State::gathering ? State::skipping_event : State::idle;
+    }
+}
+
+// A line that is already too long passes as it comes.
+void SseFramer::on_partial_line() {
+    const std::string_view partial = lines_.partial(window_);
+    if (!skipping_line_ && !partial.empty() && window_.bytes.size() - held_ > context_.max_size) {
+        on_oversized(lines_.next_number());
         skipping_line_ = true;
+    }
+    if (skipping_line_) {
         after_blank_ = false;
         lines_.skip(partial.size());
     }
-    return oversized && give_oversized(window, lines_.next_number(), piece);
 }
 
-bool SseFramer::give(Kind kind, const Window& window, std::string_view payload, SsePiece& piece) {
-    piece.kind = kind;
-    piece.raw = {window.bytes.data() + held_, lines_.position() - held_};
-    piece.payload = payload;
-    piece.line = lines_.number();
-    piece.named_error = std::exchange(named_error_, false);
-    piece.mid_event = has_data_;
-    piece.cut = false;
-    gave_idle_ = kind == Kind::comment || kind == Kind::empty_block;
-    has_comment_ = has_comment_ || kind == Kind::comment;
-    has_data_ = has_data_ || (!gave_idle_ && kind != Kind::line_feed);
-    state_ = State::idle;
-    return true;
-}
-
-bool SseFramer::give_gathered(const Window& window, SsePiece& piece) {
-    give(Kind::lines, window, window.bytes.substr(held_ + payload_, gathered_ - payload_), piece);
-    piece.line = gathering_line_;
-    return true;
-}
-
-bool SseFramer::give_oversized(const Window& window, std::uint64_t line, SsePiece& piece) {
-    if (state_ == State::skipping_event) {
-        return false;
+void SseFramer::on_end() {
+    if (state_ == State::gathering) {
+        on_gathered(true);
+    } else if (const bool after_blank = after_blank_; state_ == State::holding_fields) {
+        on_blank();
+        after_blank_ = after_blank;
     }
-    const bool gathering = state_ == State::gathering;
-    give(Kind::oversized, window, {}, piece);
-    piece.line = gathering ? gathering_line_ : line;
-    state_ = gathering ? State::skipping_event : State::idle;
-    return true;
+    state_ = State::idle;
+    if (!has_content_) {
+        emit(Kind::empty, {}, *edits_);
+    }
+    if (context_.continues) {
+        return;
+    }
+    const Handled handled = context_.sink.on_frame({Kind::end, frame_.line}, *edits_);
+    if (const std::string_view end = lines_.usual_ending(); !handled.added_chunk.empty()) {
+        edits_->replace(end_point(window_.bytes), lines_.mid_line() ? end : "",
+                        after_blank_ ? "" : end, "data: ", handled.added_chunk, end, end);
+    }
 }
 
-void SseFramer::gather(const Window& window, const SsePiece& piece) {
+void SseFramer::gather(std::string_view payload, bool is_stray) {
     state_ = State::gathering;
-    payload_ = window.offset_of(piece.payload.data()) - held_;
-    gathered_ = payload_ + piece.payload.size();
-    gathering_line_ = piece.line;
-    named_error_ = piece.named_error;
-    has_data_ = piece.mid_event;
+    gathering_stray_ = is_stray;
+    frame_.line = lines_.number();
+    gathered_begin_ = window_.offset_of(payload.data()) - held_;
+    gathered_end_ = gathered_begin_ + payload.size();
 }
 
-std::size_t SseFramer::release() {
-    const bool holds = state_ == State::holding_fields || state_ == State::gathering;
-    const std::size_t count = holds ? held_ : lines_.position();
-    lines_.drop_front(count);
-    held_ = 0;
-    return count;
+[[gnu::always_inline]] inline void SseFramer::emit(Kind kind, std::string_view text, Edits& edits) {
+    frame_.kind = kind;
+    frame_.text = text;
+    if (const Handled handled = context_.sink.on_frame(frame_, edits); !handled.added_chunk.empty())
+        [[unlikely]] {
+        const std::string_view end = lines_.ending_before();
+        edits_->replace(start_point(held()), has_data_ ? end : "", "data: ", handled.added_chunk,
+                        end, end);
+    }
+}
+
+[[gnu::always_inline]] inline void SseFramer::close_data() {
+    if (context_.drop_comments) {
+        erase_comments(held(), *edits_);
+    }
+    state_ = State::idle;
+    frame_.named_error = false;
+    has_content_ = has_data_ = true;
+}
+
+void SseFramer::drop_held() {
+    if (context_.drop_comments) {
+        edits_->erase(held());
+        after_drop_ = true;
+    }
+}
+
+std::optional<std::string> SseFramer::heartbeat() const {
+    // After a CR, an LF may still come, and must not make a blank line.
+    return lines_.mid_line() ? "" : std::string(": keep-alive").append(lines_.usual_ending());
 }
 
 } // namespace ra::framing

@@ -1,7 +1,5 @@
 #include "framing/sse_event.hpp"
 
-#include "framing/sse.hpp"
-
 #include <algorithm>
 
 namespace ra::framing {

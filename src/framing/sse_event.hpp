@@ -8,6 +8,8 @@
 
 namespace ra::framing {
 
+inline constexpr std::string_view data_field = "data:";
+
 // The JSON of several `data:` lines as one text. Field names and other lines are blanked and not
 // cut out, so that offsets in it are offsets in the event.
 class JoinedData {

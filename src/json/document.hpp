@@ -85,6 +85,9 @@ public:
     // The last member of that name.
     Value operator[](std::string_view word) const;
 
+    // The value itself if it is an array, and else an absent one, which has no children.
+    Value elements() const { return is_array() ? *this : Value(); }
+
     class Iterator;
     Iterator begin() const;
     Iterator end() const;

@@ -1,55 +1,67 @@
 #pragma once
 
+// Quick access to the members of an object whose names are in a table.
+
 #include "json/document.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
+#include <stdexcept>
 #include <utility>
 
 namespace ra::json {
 
-// Specialised for each enum of keys: their names, in the order of the enum.
-template <class Key> inline constexpr std::array<std::string_view, 0> key_names{};
+// One of the names in a table. A name that is not there does not compile.
+template <const auto& Names> struct Key {
+    consteval Key(const char* name)
+        : index(static_cast<std::size_t>(std::ranges::find(Names, name) - Names.begin())) {
+        if (index == Names.size()) {
+            throw std::logic_error("the key is not in its table");
+        }
+    }
+    constexpr explicit Key(std::size_t row) : index(row) {}
 
-template <class Key> constexpr std::string_view name_of(Key key) {
-    return key_names<Key>[static_cast<std::size_t>(key)];
-}
+    std::string_view name() const { return Names[index]; }
 
-// Which nodes of an object are the members that `Key` names. It depends on keys and nesting alone,
-// so it holds for every text of the same shape.
-template <class Key> class FieldIndex {
+    std::size_t index;
+};
+
+// Where the named members are in an object. That depends on keys and nesting alone, so it holds
+// for every text of the same shape.
+template <const auto& Names> class FieldIndex {
 public:
     FieldIndex() = default;
     explicit FieldIndex(Value object) {
         for (const Value member : object) {
-            const std::size_t slot = slot_of(member.key());
-            if (slot < count) {
-                repeats_ = repeats_ || last_[slot] != 0;
-                last_[slot] = static_cast<std::uint32_t>(member.node() - object.node());
+            if (const std::size_t row = row_of(member.key()); row < count) {
+                repeats_ = repeats_ || last_[row] != 0;
+                last_[row] = static_cast<std::uint32_t>(member.node() - object.node());
             }
         }
     }
 
-    // Nodes from the object to the last member of that name, or 0.
-    std::uint32_t operator[](Key key) const { return last_[static_cast<std::size_t>(key)]; }
+    // Counts the nodes from the object to the last member of that name. 0 means that there is none.
+    std::uint32_t operator[](Key<Names> key) const { return last_[key.index]; }
     bool repeats() const { return repeats_; }
+    static bool knows(std::string_view key) { return row_of(key) < count; }
 
 private:
-    static constexpr std::size_t count = key_names<Key>.size();
+    static constexpr std::size_t count = Names.size();
 
-    static std::size_t slot_of(std::string_view key) {
-        const std::size_t slot = find(key, std::make_index_sequence<count>());
-        if (slot == count && has_escape(key)) [[unlikely]] {
+    static std::size_t row_of(std::string_view key) {
+        const std::size_t row = find(key, std::make_index_sequence<count>());
+        if (row == count && has_escape(key)) [[unlikely]] {
             return find(unescaped(key), std::make_index_sequence<count>());
         }
-        return slot;
+        return row;
     }
 
-    // Unrolled, so that each comparison is of a constant length.
-    template <std::size_t... Slots>
-    static std::size_t find(std::string_view key, std::index_sequence<Slots...> /*slots*/) {
+    // The search is unrolled, so that each comparison has a constant length.
+    template <std::size_t... Rows>
+    static std::size_t find(std::string_view key, std::index_sequence<Rows...> /*rows*/) {
         std::size_t found = count;
-        static_cast<void>(((is_word(key, key_names<Key>[Slots]) && (found = Slots, true)) || ...));
+        static_cast<void>(((is_word(key, Names[Rows]) && (found = Rows, true)) || ...));
         return found;
     }
 
@@ -57,43 +69,41 @@ private:
     bool repeats_ = false;
 };
 
-// An object, or an absent one, with its known members at hand.
-template <class Key> class Fields {
+// An object, which may be absent, together with its index.
+template <const auto& Names> class Fields {
 public:
-    Fields(Value object, const FieldIndex<Key>& index) : object_(object), index_(&index) {}
+    Fields() = default;
+    Fields(Value object, const FieldIndex<Names>& index) : object_(object), index_(&index) {}
 
     Value object() const { return object_; }
     bool repeats() const { return index_->repeats(); }
 
-    Value last(Key key) const { return object_.descendant((*index_)[key]); }
+    Value last(Key<Names> key) const { return object_.descendant((*index_)[key]); }
 
-    // Of a repeated key, the copy that says most; the last among equals.
-    [[gnu::always_inline]] Value operator[](Key key) const {
+    // Of a repeated key, this is the last non-empty string, or else the last value that is not
+    // null.
+    [[gnu::always_inline]] Value operator[](Key<Names> key) const {
         const Value found = last(key);
         return found && repeats() ? best(key) : found;
     }
 
-    template <class Visit> void each(Key key, Visit visit) const {
-        if (!last(key)) {
-            return;
+    // Visits each member of that name.
+    template <class Visit> void each(Key<Names> key, Visit visit) const {
+        if (last(key)) {
+            repeats() ? each_copy(key, visit) : visit(last(key));
         }
-        if (!repeats()) {
-            visit(last(key));
-            return;
-        }
-        each_copy(key, visit);
     }
 
 private:
-    template <class Visit> [[gnu::noinline]] void each_copy(Key key, Visit visit) const {
+    template <class Visit> [[gnu::noinline]] void each_copy(Key<Names> key, Visit visit) const {
         for (const Value member : object_) {
-            if (member.has_key(name_of(key))) {
+            if (member.has_key(key.name())) {
                 visit(member);
             }
         }
     }
 
-    [[gnu::noinline]] Value best(Key key) const {
+    [[gnu::noinline]] Value best(Key<Names> key) const {
         const auto weight = [](Value value) {
             if (value.is_string()) {
                 return value.is_empty() ? 1 : 3;
@@ -105,8 +115,10 @@ private:
         return found;
     }
 
+    static constexpr FieldIndex<Names> no_members{};
+
     Value object_;
-    const FieldIndex<Key>* index_;
+    const FieldIndex<Names>* index_ = &no_members;
 };
 
 } // namespace ra::json

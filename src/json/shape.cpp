@@ -39,8 +39,7 @@ void Shape::remember(const Document& other) {
     document.nodes.clear();
     std::ranges::copy(other.nodes, document.nodes.prepare(other.nodes.size()));
     document.nodes.resize(other.nodes.size());
-    usual_slots_ = {};
-    watched_.reset();
+    changed_ = {};
     copy_.clear();
     copy_.append(document.text);
     copy_.seal();
@@ -65,7 +64,7 @@ void Shape::remember(const Document& other) {
         if (old_at == old.size()) {
             break;
         }
-        node = count < max_changes ? find_slot(node, &document.nodes[usual_slots_[count]], old_at)
+        node = count < max_changes ? find_slot(node, &document.nodes[changed_[count]], old_at)
                                    : nullptr;
         if (node == nullptr ||
             (at = slot_end(*node, at - (old_at - node->begin), end)) == nullptr) {
@@ -78,7 +77,7 @@ void Shape::remember(const Document& other) {
         return false;
     }
     document.text = between(text.data(), at);
-    if (count > 0) {
+    if ((change_count_ = count) > 0) {
         apply(changes.data(), count, document.text);
     }
     return true;
@@ -104,9 +103,7 @@ void Shape::apply(const Change* changes, std::size_t count, std::string_view tex
     std::uint32_t before = 0;
     for (std::size_t index = 0; index < count; ++index) {
         auto [node, shift] = changes[index];
-        const auto place = static_cast<std::uint16_t>(node - document.nodes.begin());
-        usual_slots_[index] = place;
-        watched_changed = watched_changed || watched_[place];
+        changed_[index] = static_cast<std::uint16_t>(node - document.nodes.begin());
         node->start += before;
         node->begin += before;
         node->end += shift;

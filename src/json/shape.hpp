@@ -4,7 +4,7 @@
 #include "json/document.hpp"
 
 #include <array>
-#include <bitset>
+#include <span>
 #include <string_view>
 
 namespace ra::json {
@@ -14,7 +14,8 @@ namespace ra::json {
 // the same nodes at shifted offsets.
 class Shape {
 public:
-    static constexpr std::size_t max_size = 4096; // longer texts seldom repeat a shape
+    static constexpr std::size_t max_size = 4096; // Longer texts seldom repeat a shape.
+    static constexpr std::size_t max_nodes = max_size / 2;
 
     // The same for documents of one shape, and seldom for others.
     static std::uint64_t hash_of(const Document& document);
@@ -26,11 +27,8 @@ public:
     // With `whole`, nothing may follow it.
     bool match(std::string_view text, bool whole);
 
-    // Asks to be told when this value, if it is a scalar, is another.
-    void watch(Value value) {
-        watched_[static_cast<std::size_t>(value.node() - document.nodes.begin())] = true;
-    }
-    bool watched_changed = false;
+    // The nodes of the scalars in which the last text that matched differed from the one before.
+    std::span<const std::uint16_t> changed() const { return {changed_.data(), change_count_}; }
 
     Document document;
 
@@ -46,9 +44,9 @@ private:
     void apply(const Change* changes, std::size_t count, std::string_view text);
 
     Buffer copy_;
-    // The nodes that differed last time, which are the likeliest to differ again.
-    std::array<std::uint16_t, max_changes> usual_slots_{};
-    std::bitset<max_size / 2> watched_;
+    // These nodes are also the likeliest to differ again, so they are tried first.
+    std::array<std::uint16_t, max_changes> changed_{};
+    std::size_t change_count_ = 0;
 };
 
 } // namespace ra::json

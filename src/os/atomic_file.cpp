@@ -44,7 +44,7 @@ int descriptor_behind(const std::string& path, const struct stat& status) {
 AtomicFile::~AtomicFile() {
     if (!temporary_.empty()) {
         unlink(temporary_.c_str());
-        leftovers.temporary_file = nullptr;
+        Leftovers().temporary_files.erase(temporary_);
     }
 }
 
@@ -83,8 +83,7 @@ void AtomicFile::rename_to(const std::string& path) {
     if (rename(temporary_.c_str(), path.c_str()) != 0) {
         throw Error(path_, "write", errno);
     }
-    leftovers.temporary_file = nullptr;
-    temporary_.clear();
+    Leftovers().temporary_files.erase(std::exchange(temporary_, {}));
 }
 
 bool AtomicFile::open_stream() {
@@ -111,10 +110,12 @@ void AtomicFile::open_temporary() {
         throw Error(path_, "write", error.value());
     }
     target_ = target;
+    // Neither the time nor the address alone tells the files of two threads apart for certain.
     std::string temporary =
-        target.parent_path() / fmt::format(".reasoning-alias-{}-{}", getpid(), now().count());
+        target.parent_path() /
+        fmt::format(".reasoning-alias-{}-{}-{}", getpid(), fmt::ptr(this), now().count());
 
-    const SignalsHeld held;
+    const Leftovers leftovers;
     const int number =
         open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, old_ ? 0600 : 0666);
     if (number < 0) {
@@ -122,7 +123,7 @@ void AtomicFile::open_temporary() {
     }
     file_ = {number, path_};
     temporary_ = std::move(temporary);
-    leftovers.temporary_file = temporary_.c_str();
+    leftovers.temporary_files.insert(temporary_);
     old_ ? copy_permissions(target_, *old_, file_) : limit_permissions(source_, file_);
 }
 

@@ -1,8 +1,10 @@
 #include "os/child.hpp"
 
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <spawn.h>
 #include <sys/ioctl.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
@@ -11,20 +13,12 @@
 namespace ra::os {
 namespace {
 
-std::array<int, 2> make_pipe(int flags) {
+std::array<int, 2> make_pipe() {
     std::array<int, 2> ends{};
-    if (pipe2(ends.data(), O_CLOEXEC | flags) != 0) {
+    if (pipe2(ends.data(), O_CLOEXEC) != 0) {
         throw Error("--exec", "make a pipe", errno);
     }
     return ends;
-}
-
-std::atomic<int> notice_writer = -1;
-
-void on_child_signal(int /*signal*/) {
-    const int saved = errno;
-    [[maybe_unused]] const ssize_t ignored = write(notice_writer, "x", 1);
-    errno = saved;
 }
 
 int spawn(const std::vector<std::string>& command, int input, int output, int errors, pid_t& pid) {
@@ -59,50 +53,29 @@ int spawn(const std::vector<std::string>& command, int input, int output, int er
 
 } // namespace
 
-int Child::exit_notice() {
-    static const int reader = [] {
-        const std::array<int, 2> ends = make_pipe(O_NONBLOCK);
-        notice_writer = ends[1];
-        struct sigaction action {};
-        action.sa_handler = on_child_signal;
-        action.sa_flags = SA_RESTART | SA_NOCLDSTOP;
-        sigaction(SIGCHLD, &action, nullptr);
-        return ends[0];
-    }();
-    return reader;
-}
-
 Child::Child(const std::vector<std::string>& command, bool pipes_errors) {
-    exit_notice();
+    static_cast<void>(std::signal(SIGCHLD, SIG_DFL)); // If it is ignored, no status can be had.
     // A whole command line in one word may hold a key, so only what comes before a space is shown.
     const std::string name = command.front().substr(0, command.front().find_first_of(" \t\n="));
-    const auto [from_us, to_child] = make_pipe(0);
+    const auto [from_us, to_child] = make_pipe();
     input_reader_ = {from_us, name};
     input = {to_child, name};
-    const auto [from_child, to_us] = make_pipe(0);
+    const auto [from_child, to_us] = make_pipe();
     output = {from_child, name};
     const Descriptor output_writer(to_us, name);
-    const auto [complaints, to_screen] =
-        pipes_errors ? make_pipe(0) : std::array{-1, STDERR_FILENO};
+    const auto [complaints, to_screen] = pipes_errors ? make_pipe() : std::array{-1, STDERR_FILENO};
     errors = {complaints, name};
     const Descriptor errors_writer(to_screen, name);
     fcntl(to_child, F_SETFL, O_NONBLOCK);
+    output.grow_pipe();
 
-    const SignalsHeld held;
+    const Leftovers leftovers;
     if (const int error = spawn(command, from_us, to_us, to_screen, pid_); error != 0) {
-        throw StartError(name,
-                         name == command.front()
-                             ? "start"
-                             : "start (--exec takes separate words, and runs no shell)",
-                         error);
+        const char* const hint = " (--exec takes separate words, and runs no shell)";
+        throw FatalError(
+            Error(name, fmt::format("start{}", name == command.front() ? "" : hint), error).what());
     }
-    leftovers.child = pid_;
-}
-
-Child::~Child() {
-    if (pid_ != 0) {
-        end();
-    }
+    leftovers.children.insert(pid_);
 }
 
 std::size_t Child::feed(std::string_view bytes) const {
@@ -115,12 +88,25 @@ bool Child::left_input_unread() const {
     return ioctl(input_reader_.number(), FIONREAD, &unread) == 0 && unread > 0;
 }
 
-bool Child::has_exited() const {
-    for (char notice = 0; read(exit_notice(), &notice, 1) > 0;) {
+std::string Child::end() {
+    if (pid_ == 0) {
+        return "";
     }
-    return os::has_exited(pid_);
+    const bool by_itself = has_exited();
+    const bool obeyed = end_process_group(pid_);
+    Leftovers().children.erase(pid_);
+    int status = 0;
+    waitpid(std::exchange(pid_, 0), &status, 0);
+    const std::string& name = input_reader_.name();
+    if (!by_itself) {
+        return obeyed ? "" : name + " ignored SIGTERM and was killed";
+    }
+    if (WIFSIGNALED(status)) {
+        return fmt::format("{} was ended by signal {}", name, WTERMSIG(status));
+    }
+    return WEXITSTATUS(status) != 0
+               ? fmt::format("{} exited with status {}", name, WEXITSTATUS(status))
+               : "";
 }
-
-Ending Child::end() { return end_process_group(std::exchange(pid_, 0)); }
 
 } // namespace ra::os

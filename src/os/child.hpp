@@ -8,18 +8,12 @@
 
 namespace ra::os {
 
-struct StartError : Error {
-    using Error::Error;
-};
-
-// A command that runs without a shell, in a session of its own, with pipes for its stdin and
-// stdout.
+// A command that runs without a shell, in a session of its own, with pipes for stdin and stdout.
 class Child {
 public:
-    // Throws StartError if it cannot start.
-    // With `pipes_errors`, its stderr is a pipe too.
+    // With `pipes_errors`, its stderr is a pipe too. Throws FatalError if it cannot start.
     Child(const std::vector<std::string>& command, bool pipes_errors);
-    ~Child();
+    ~Child() { end(); }
     Child(const Child&) = delete;
     Child& operator=(const Child&) = delete;
 
@@ -27,17 +21,16 @@ public:
     std::size_t feed(std::string_view bytes) const;
     bool left_input_unread() const;
 
-    bool has_exited() const;
-    Ending end();
+    bool has_exited() const { return os::has_exited(pid_); }
+    // Ends it, if need be, and all that it started. Says how it failed, if it did by itself.
+    std::string end();
 
-    Descriptor input; // reset it to give the child its end of input
+    Descriptor input; // Resetting this gives the child the end of its input.
     Descriptor output;
     Descriptor errors;
-    // Becomes readable when the child may have exited.
-    static int exit_notice();
 
 private:
-    Descriptor input_reader_; // kept, to see what is left in the pipe
+    Descriptor input_reader_; // This stays open, to show what is left in the pipe.
     pid_t pid_ = 0;
 };
 

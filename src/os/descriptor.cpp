@@ -111,36 +111,27 @@ void Descriptor::grow_pipe() const {
 #endif
 }
 
-void DescriptorSink::write(std::string_view bytes) {
-    write_all(head_skipper_ ? head_skipper_->feed(bytes) : bytes);
-}
-
-void DescriptorSink::write_heartbeat(std::string_view bytes) {
-    if (written_ == 0 && !bytes.empty()) {
-        head_skipper_.emplace();
+void StandardOutput::write(std::string_view bytes) {
+    if (written_ < bulk_size && (written_ += bytes.size()) >= bulk_size) {
+        descriptor.grow_pipe();
     }
-    write_all(bytes);
-}
-
-void DescriptorSink::write_all(std::string_view bytes) {
-    if (written_ < bulk_size && written_ + bytes.size() >= bulk_size) {
-        descriptor_.grow_pipe();
-    }
-    failed_ = true;
+    std::string text;
     if (is_terminal_) {
-        const std::string text = std::exchange(cut_character_, {}).append(bytes);
-        std::size_t whole = text.size();
-        for (int size = 1; size < 4 && std::cmp_less_equal(size, text.size()); ++size) {
-            const std::size_t at = text.size() - static_cast<std::size_t>(size);
-            whole = std::countl_one(static_cast<unsigned char>(text[at])) > size ? at : whole;
+        text = std::exchange(cut_character_, {}).append(bytes);
+        for (std::size_t size = std::min<std::size_t>(3, text.size()); size > 0; --size) {
+            if (std::cmp_greater(
+                    std::countl_one(static_cast<unsigned char>(text[text.size() - size])), size)) {
+                cut_character_ = text.substr(text.size() - size);
+            }
         }
-        cut_character_ = text.substr(whole);
-        descriptor_.write(for_terminal(std::string_view(text).substr(0, whole)));
-    } else {
-        descriptor_.write(bytes);
+        bytes = text =
+            for_terminal(std::string_view(text).substr(0, text.size() - cut_character_.size()));
     }
-    failed_ = false;
-    written_ += bytes.size();
+    try {
+        descriptor.write(bytes);
+    } catch (const Error& error) {
+        throw FatalError(error.what());
+    }
 }
 
 bool wait_for(std::span<pollfd> descriptors, std::optional<Duration> timeout) {

@@ -2,7 +2,6 @@
 
 #include "base/output.hpp"
 #include "base/time.hpp"
-#include "framing/http.hpp"
 
 #include <poll.h>
 #include <sys/stat.h>
@@ -21,6 +20,11 @@ namespace ra::os {
 struct Error : std::runtime_error {
     // Reads as "SUBJECT: cannot ACTION: the cause".
     Error(std::string_view subject, std::string_view action, int number);
+    using std::runtime_error::runtime_error;
+};
+
+// Every other input would fail in the same way, so this ends the run.
+struct FatalError : std::runtime_error {
     using std::runtime_error::runtime_error;
 };
 
@@ -64,29 +68,17 @@ private:
     std::string name_;
 };
 
-// Writes to a descriptor. A pipe that nobody reads ends the program, silently, and a terminal gets
-// nothing that could steer it.
-class DescriptorSink final : public Sink {
+// The program's stdout. A terminal gets nothing that could steer it, and a failure is fatal.
+class StandardOutput final : public Sink {
 public:
-    explicit DescriptorSink(Descriptor descriptor)
-        : descriptor_(std::move(descriptor)), is_terminal_(descriptor_.is_terminal()) {}
-
     void write(std::string_view bytes) override;
-    // Writes to keep a connection alive. An HTTP head can no longer follow that, and is left out.
-    void write_heartbeat(std::string_view bytes);
-    const Descriptor& descriptor() const { return descriptor_; }
-    std::uint64_t written() const { return written_; }
-    bool failed() const { return failed_; }
+
+    const Descriptor descriptor{1, "<stdout>"};
 
 private:
-    Descriptor descriptor_;
-    void write_all(std::string_view bytes);
-
-    std::optional<framing::HeadSkipper> head_skipper_;
-    bool is_terminal_;
-    std::string cut_character_; // The start of a UTF-8 sequence that the next write will end.
+    bool is_terminal_ = descriptor.is_terminal();
+    std::string cut_character_; // The next write will end this UTF-8 sequence.
     std::uint64_t written_ = 0;
-    bool failed_ = false;
 };
 
 // Whether any is ready in time. A signal may end the wait early.

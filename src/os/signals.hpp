@@ -4,42 +4,39 @@
 
 #include <atomic>
 #include <csignal>
+#include <set>
+#include <string>
 
 namespace ra::os {
 
-// What must not outlive the program, however it ends.
-struct Leftovers {
-    std::atomic<const char*> temporary_file = nullptr;
-    std::atomic<pid_t> child = 0; // which leads a process group
-    std::atomic<bool> status_line = false;
+// Gives one thread at a time the lists of what must not outlive the program. Meanwhile no signal
+// can end the program, so a thing can be made and listed in one step.
+class Leftovers {
+public:
+    Leftovers();
+    ~Leftovers();
+    Leftovers(const Leftovers&) = delete;
+    Leftovers& operator=(const Leftovers&) = delete;
+
+    std::set<std::string>& temporary_files;
+    std::set<pid_t>& children; // Each leads a process group.
+
+private:
+    sigset_t before_{};
 };
-inline Leftovers leftovers;
+
+// While this is set, a signal first erases the last line of the terminal.
+inline std::atomic<bool> status_line_shown = false;
 
 // From here on, a signal that ends the program clears the leftovers first.
 void handle_signals();
 
 [[noreturn]] void die_of(int signal);
 
+// The child is not reaped, so its id goes on naming its group and no other.
 bool has_exited(pid_t child);
 
-struct Ending {
-    int status = 0; // as from waitpid
-    bool ignored_sigterm = false;
-};
-
-// Ends a child, if it has not ended by itself, and all that it started.
-Ending end_process_group(pid_t child);
-
-// Puts signals off, while a thing is made and noted as a leftover.
-class SignalsHeld {
-public:
-    SignalsHeld();
-    ~SignalsHeld();
-    SignalsHeld(const SignalsHeld&) = delete;
-    SignalsHeld& operator=(const SignalsHeld&) = delete;
-
-private:
-    sigset_t before_{};
-};
+// Ends a child and all that it started. Returns false if the child ignored SIGTERM.
+bool end_process_group(pid_t child);
 
 } // namespace ra::os

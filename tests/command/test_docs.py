@@ -11,9 +11,6 @@ from server import Server
 
 MAN = (ROOT / "man/reasoning-alias.1").read_text()
 README = (ROOT / "README.md").read_text()
-COMPLETIONS = {
-    path.suffix or ".zsh": path.read_text() for path in (ROOT / "scripts/completions").iterdir()
-}
 RECORDED = ROOT / "fixtures/golden-folder/recorded"
 
 
@@ -69,20 +66,19 @@ class Docs(Case):
             re.M,
         )
         self.assertGreater(len(declared), 20)
-        for name, pattern, text in [
-            ("man", r"^\.It (?:Fl (\w) , )?Fl -([\w-]+)", MAN),
-            ("fish", r"^\$add (?:-s (\w) )?-l ([\w-]+)", COMPLETIONS[".fish"]),
-            ("zsh", r"^    (?:\{-(\w)\+?,|['\"]\*?)--([\w-]+)", COMPLETIONS[".zsh"]),
-        ]:
-            self.assertEqual(sorted(re.findall(pattern, text, re.M)), sorted(declared), name)
-        self.assertEqual(sorted(self.completed("--")), sorted("--" + name for _, name in declared))
+        documented = re.findall(r"^\.It (?:Fl (\w) , )?Fl -([\w-]+)", MAN, re.M)
+        self.assertEqual(sorted(documented), sorted(declared))
+        names = sorted("--" + name for _, name in declared)
+        self.assertEqual(sorted(self.completed("--")), names)
+        self.assertEqual(sorted(self.completed_by_fish("--")), names)
+        zsh = re.findall(r"^    '\*(--[\w-]+)", run("--completions", "zsh").stdout.decode(), re.M)
+        self.assertEqual(sorted(zsh), names)
 
     def test_all_know_each_mode_and_format(self):
         for option in ("--request", "--response", "--format"):
             values = run(option, "wrong").stderr.decode().strip().split("one of: ")[1].split(", ")
-            self.assertEqual(self.completed(option, ""), values)
-            self.assertIn(" ".join(values), COMPLETIONS[".zsh"])
-            self.assertIn(" ".join(values), COMPLETIONS[".fish"])
+            for offered in (self.completed(option, ""), self.completed_by_fish(f"{option} ")):
+                self.assertEqual({word for word in offered if "+" not in word}, set(values))
             self.assertRegex(
                 MAN, r"\.Cm %s\n(or|and)\n\.Cm %s" % (" , ".join(values[:-1]), values[-1])
             )
@@ -93,9 +89,16 @@ class Docs(Case):
 
     def completed(self, *words):
         script = 'COMP_WORDS=("$0" "$@"); COMP_CWORD=$#; _reasoning_alias; echo "${COMPREPLY[@]}"'
+        script = run("--completions", "bash").stdout.decode() + script
         return subprocess.check_output(
-            ["bash", "-c", COMPLETIONS[".bash"] + script, "reasoning-alias", *words], text=True
+            ["bash", "-c", script, "reasoning-alias", *words], text=True
         ).split()
+
+    def completed_by_fish(self, words):
+        script = run("--completions", "fish").stdout.decode()
+        script += f"complete -C 'reasoning-alias {words}'"
+        lines = subprocess.check_output(["fish", "-N", "-c", script], text=True).splitlines()
+        return [line.split("\t")[0] for line in lines]
 
     def test_install_places_every_file(self):
         subprocess.run(

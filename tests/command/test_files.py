@@ -2,6 +2,7 @@
 
 import os
 import resource
+import shutil
 import signal
 import struct
 import subprocess
@@ -273,8 +274,24 @@ golden/e.json: extra: no input gives this golden file
         self.expect(run("--pace", "1ms", "a.sse"), 0, stdout=first + DONE)
         self.expect(run("--pace", "10m", stdin=DONE), 0, stdout=DONE)
 
+    def test_the_number_of_jobs_makes_no_difference(self):
+        kinds = [OLD, b"oops", error_event(code=500), OLD * 30_000, PLAIN, b"{", event() + DONE]
+        for number in range(70):
+            self.write(f"in/{number}.json", kinds[number % len(kinds)])
+        self.write("in/README", b"Text\n")
+        results = []
+        for jobs in (1, 5):
+            shutil.copytree("in", "own")
+            for options in ("own", "own -f summary", "own --check", "own -o out", "own own -i"):
+                result = run("-d", "-j", jobs, "missing", *options.split())
+                results.append((result.returncode, result.stderr, result.stdout, tree()))
+            results.append(run("-j", jobs, "own", "-x", "cat").stdout)
+            shutil.rmtree("own")
+            shutil.rmtree("out")
+        self.assertTrue(results[:6] == results[6:])
+
     def test_a_large_file_gives_what_a_pipe_does(self):
-        """Only the file is shared with a second thread, whose guesses these inputs also upset."""
+        """Only the file is cut into parts, at guesses that these inputs also upset."""
         reply = event(reasoning="Hm [DONE]") * 5 + event("stop", content="4") + DONE
         sound = reply.replace(b' [DONE]"', b'"') * 2000
         lines = b"".join(body(reasoning=str(number)) for number in range(40000))
@@ -286,6 +303,7 @@ golden/e.json: extra: no input gives this golden file
             + sound
             + event(reasoning="cut"),
             reply * 5000,
+            (sound + event(reasoning="no answer") + DONE) * 3,
             (sound * 2).replace(b"\n", b"\r\n"),
             lines + b'{"cut":[\n' + lines,
             b"[\n" + lines.replace(b"\n", b",\n") * 2 + b"{}]",
@@ -294,6 +312,6 @@ golden/e.json: extra: no input gives this golden file
             path = self.write("large", data)
             for options in ("-d", "--response tags", "-f json", "-f events"):
                 with path.open("rb") as source:
-                    file, pipe = (run(*options.split(), stdin=each) for each in (source, data))
+                    file, pipe = (run("-j3", *options.split(), stdin=each) for each in (source, data))
                 self.assertEqual((file.returncode, file.stderr), (pipe.returncode, pipe.stderr))
                 self.assertTrue(file.stdout == pipe.stdout, options)

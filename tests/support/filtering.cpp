@@ -1,8 +1,6 @@
 #include "support/filtering.hpp"
 
-#include "cli/views.hpp"
-#include "filter/filter.hpp"
-#include "format/text.hpp"
+#include "cli/command_line.hpp"
 
 #include <fmt/format.h>
 
@@ -16,39 +14,31 @@ cli::Options options_from(std::string_view words) {
     return cli::parse_options({std::istream_iterator<std::string>(stream), {}});
 }
 
+void feed(exchange::Exchange& exchange, std::string_view bytes, Duration now) {
+    std::ranges::copy(bytes, exchange.prepare(bytes.size()).begin());
+    exchange.feed(bytes.size(), now);
+}
+
 Filtered filtered(const cli::Options& options, std::string_view input,
-                  std::span<const std::size_t> cuts, bool memo) {
-    StringSink sink;
-    StringSink screen_sink;
-    Output output(sink);
-    Output screen(screen_sink);
-    const std::unique_ptr<format::View> view =
-        options.format == cli::Format::text
-            ? std::make_unique<format::Text>(output, false, format::Screen(screen, {}))
-            : cli::make_view(options, output, screen);
-    filter::Filter filter(options.settings, {options.drop_comments, memo}, view.get());
-    if (view) {
-        view->start({"-"});
-    }
+                  std::span<const std::size_t> cuts, bool caches) {
+    exchange::Options own = options;
+    own.settings.caches_shapes = caches;
+    StringSink output;
+    StringSink screen;
+    exchange::Exchange exchange(own, output, screen);
+    exchange.start({"-"}, {});
     std::size_t fed = 0;
     for (std::size_t piece = 0; piece <= cuts.size(); ++piece) {
         const std::size_t end = piece < cuts.size() ? cuts[piece] : input.size();
-        filter.take(input.substr(fed, end - fed));
-        filter.give(view ? nullptr : &output);
+        feed(exchange, input.substr(fed, end - fed), {});
         fed = end;
     }
-    filter.take_end();
-    filter.give(view ? nullptr : &output);
-    const chat::Diagnostics& diagnostics = filter.pipeline().diagnostics();
-    if (view) {
-        view->finish(filter.pipeline());
-    }
-    output.flush();
+    exchange.finish("", {});
 
-    Filtered result{std::move(sink.text), "", diagnostics.verdict()};
-    for (const chat::Diagnostic& diagnostic : diagnostics.all()) {
-        result.faults +=
-            fmt::format("{}: {} x{}\n", diagnostic.line, diagnostic.message, diagnostic.count);
+    const chat::Diagnostics& diagnostics = exchange.filter().diagnostics();
+    Filtered result{std::move(output.text), "", diagnostics.verdict()};
+    for (const chat::Diagnostic& each : diagnostics.all()) {
+        result.faults += fmt::format("{}: {} x{}\n", each.line, each.message, each.count);
     }
     return result;
 }

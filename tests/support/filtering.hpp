@@ -21,9 +21,11 @@ struct Filtered {
 // Options from words that are parted by spaces.
 cli::Options options_from(std::string_view words);
 
+void feed(exchange::Exchange& exchange, std::string_view bytes, Duration now);
+
 // Runs the filter on an input that arrives in pieces, which end at these rising offsets.
 Filtered filtered(const cli::Options& options, std::string_view input,
-                  std::span<const std::size_t> cuts = {}, bool memo = true);
+                  std::span<const std::size_t> cuts = {}, bool caches = true);
 
 std::vector<std::size_t> cuts_every(std::size_t step, std::size_t size);
 

@@ -1,7 +1,7 @@
 #include "support/promises.hpp"
 
-#include "chat/scanner.hpp"
 #include "support/grammar.hpp"
+#include "json/caching_parser.hpp"
 #include "json/scalars.hpp"
 
 #include <fmt/format.h>
@@ -90,19 +90,19 @@ std::string broken_promise(const cli::Options& options, std::string_view input, 
         return differs("the output depends on the reads", cut);
     }
     if (const Filtered walked = filtered(options, input, {}, false); walked != whole) {
-        return differs("the memo changes the output", walked);
+        return differs("the cache changes the output", walked);
     }
-    if (options.format == cli::Format::json || options.format == cli::Format::summary) {
+    if (options.format->name == "json" || options.format->name == "summary") {
         for (std::string_view lines = whole.output; !lines.empty();) {
             if (!is_valid_json(pop_line(lines))) {
                 return differs("a line of the output is not JSON", {});
             }
         }
     }
-    if (options.format != cli::Format::wire || whole.output == input) {
+    if (!options.format->rewrites_input || whole.output == input) {
         return "";
     }
-    if (!options.settings.change_anything() && !options.drop_comments) {
+    if (!options.settings.changes_anything()) {
         return differs("bytes changed with no mode", {});
     }
     if ((is_one_record(input) && !is_values(input)) ||
@@ -112,11 +112,11 @@ std::string broken_promise(const cli::Options& options, std::string_view input, 
     // An edit can take a piece across the size limit, and the next run then reads another stream.
     // Dropped comments can leave a stray line first, and the next run then sees another form.
     // Text that is released in an added chunk could still be a tag, and is held again.
-    const bool repeatable = !options.settings.starts_open &&
-                            !releases_held_text(input, whole.output) &&
-                            options.settings.max_size > 4 * input.size() &&
-                            !(options.drop_comments && whole.verdict != chat::Verdict::ok &&
-                              !trim_front(whole.output).starts_with("data:"));
+    const bool repeatable =
+        !options.settings.starts_open && !releases_held_text(input, whole.output) &&
+        options.settings.max_size > 4 * input.size() &&
+        !(options.settings.drop_comments && whole.verdict != chat::Verdict::ok &&
+          !trim_front(whole.output).starts_with("data:"));
     if (const Filtered again = filtered(options, whole.output);
         repeatable && again.output != whole.output) {
         return differs("a second run changes the output", again);
@@ -125,8 +125,8 @@ std::string broken_promise(const cli::Options& options, std::string_view input, 
 }
 
 std::string parser_disagreement(std::string_view first, std::string_view second) {
-    chat::CachingParser with_memo;
-    chat::CachingParser without_memo(false);
+    json::CachingParser with_cache;
+    json::CachingParser without_cache(false);
     for (const std::string_view each : {first, second, first}) {
         const Buffer text(trim(each));
         const bool valid = is_valid_json(text.view());
@@ -134,12 +134,12 @@ std::string parser_disagreement(std::string_view first, std::string_view second)
             if (json::is_scalar(text.view()) != valid) {
                 return fmt::format("the scalar {} is judged wrongly", each);
             }
-        } else if (!with_memo.scan(text.view()) != valid ||
-                   !without_memo.scan(text.view()) != valid) {
+        } else if (!with_cache.parse(text.view()) != valid ||
+                   !without_cache.parse(text.view()) != valid) {
             return fmt::format("{} is judged wrongly", each);
         } else if (valid &&
-                   describe(with_memo.body().object()) != describe(without_memo.body().object())) {
-            return fmt::format("the memo misplaces the values of {}", each);
+                   describe(with_cache.parsed().root) != describe(without_cache.parsed().root)) {
+            return fmt::format("the cache misplaces the values of {}", each);
         }
     }
     return "";

@@ -10,10 +10,10 @@ namespace ra::test {
 // Each mode at least once, and the options that change how input is framed.
 const std::vector<cli::Options>& option_sets();
 
-// Exact, live, lossless and idempotent, and the same with the memo off. Reads take `step` bytes.
+// Exact, live, lossless and idempotent, and the same with the cache off. Reads take `step` bytes.
 std::string broken_promise(const cli::Options& options, std::string_view input, std::size_t step);
 
-// The walk agrees with the grammar on both texts, and the memo with the walk on the second.
+// The parser agrees with the grammar on both texts, and the cache with the parser on the second.
 std::string parser_disagreement(std::string_view first, std::string_view second);
 
 // The pieces of a content, as a stream, give the same reasoning and answer as it does whole.

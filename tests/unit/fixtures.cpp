@@ -1,4 +1,5 @@
 #include "base/text.hpp"
+#include "cli/command_line.hpp"
 #include "support/filtering.hpp"
 #include "unit/fixture_files.hpp"
 

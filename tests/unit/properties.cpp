@@ -1,7 +1,7 @@
-#include "chat/scanner.hpp"
 #include "support/promises.hpp"
 #include "unit/dice.hpp"
 #include "unit/fixture_files.hpp"
+#include "json/caching_parser.hpp"
 
 #include <doctest/doctest.h>
 #include <fmt/format.h>
@@ -81,12 +81,12 @@ void add_deltas(std::vector<std::string>& deltas, std::string_view key,
 // What each choice's `reasoning` and `content` add up to, in a body or a stream.
 std::vector<std::string> totals(std::string_view output, std::size_t choices) {
     std::vector<std::string> texts(2 * choices);
-    chat::CachingParser scanner(false);
+    json::CachingParser parser(false);
     while (!output.empty()) {
         const std::string_view line = pop_line(output);
         const Buffer text(line.substr(std::min(line.find('{'), line.size())));
         for (const json::Value choice :
-             scanner.scan(text.view()) ? json::Value() : scanner.body().object()["choices"]) {
+             parser.parse(text.view()) ? json::Value() : parser.parsed().root["choices"]) {
             const json::Value message = choice["delta"] ? choice["delta"] : choice["message"];
             const std::size_t index = std::stoul(std::string(choice["index"].raw()));
             texts.at(2 * index) += message["reasoning"].string();
@@ -122,7 +122,7 @@ TEST_CASE("the promises hold for damaged fixtures") {
     }
 }
 
-TEST_CASE("the walk and the memo judge damaged JSON as the grammar does") {
+TEST_CASE("the parser and the cache judge damaged JSON as the grammar does") {
     const std::string sound =
         R"({"a":"café\n","b":[1,-2.5e3, 0,{"c":null},[],true],"d" : {"e":false,"f":"0123456789abcdefghij"}})";
     for (unsigned seed = 0; seed < 20000; ++seed) {
@@ -131,14 +131,14 @@ TEST_CASE("the walk and the memo judge damaged JSON as the grammar does") {
     }
 }
 
-TEST_CASE("the memo serves events that differ only in their scalars") {
-    chat::CachingParser scanner;
+TEST_CASE("the cache serves events that differ only in their scalars") {
+    json::CachingParser parser;
     for (const char* text :
          {R"({"a":"x","b":[1,2],"c":null})", R"({"a":"y\n","b":[3],"c":"stop"})", R"({"other":1})",
           R"({"a":"","b":[4,5,6],"c":1.5})", R"({"other":true})", R"({"a":0,"b":["z"],"c":""})"}) {
-        REQUIRE(!scanner.scan(Buffer(text).view()));
+        REQUIRE(!parser.parse(Buffer(text).view()));
     }
-    CHECK(scanner.hits() == 3); // the second, and the two whose shape has followed the one before
+    CHECK(parser.hits() == 3); // the second, and the two whose shape has followed the one before
 }
 
 TEST_CASE("a reply cut into events anywhere adds up to the same as its body") {

@@ -1,0 +1,434 @@
+#include "chat/reply_builder.hpp"
+
+#include "chat/obstacles.hpp"
+#include "json/parser.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace ra::chat {
+namespace {
+
+using framing::Framing;
+using json::Value;
+using Kind = Reply::Kind;
+
+// Returns what a cumulative text adds to the one before it.
+std::string_view increment(std::string_view text, std::string& before) {
+    const std::size_t known = text.starts_with(before) ? before.size() : 0;
+    before = text;
+    return text.substr(known);
+}
+
+Extraction extraction_for(const Settings& settings, Mode mode, bool is_response) {
+    // What a mode itself would write is left where it is.
+    const Mode writes = settings.shows_text ? Mode::off : mode;
+    Extraction result;
+    result.merged_fields = settings.shows_text || mode == Mode::parts ? source_fields.size()
+                           : mode == Mode::tags                       ? spellings
+                                                                      : 0;
+    if (settings.shows_text || mode == Mode::strip || (settings.extract && mode != Mode::off)) {
+        result.lifts = true;
+        result.lifts_parts = writes != Mode::parts;
+        result.starts_open = is_response && settings.starts_open;
+        result.tags =
+            settings.tags.all().subspan(writes == Mode::tags && !result.starts_open ? 1 : 0);
+        result.flattens = is_response;
+    }
+    return result;
+}
+
+void note_usage(const Body& body, Reply& reply) {
+    if (const Value usage = body.last("usage"); usage.is_object() && usage.has_children()) {
+        reply.usage = json::minified(usage.raw());
+    } else if (body.last("done").is_true()) {
+        const std::uint64_t prompt =
+            parse_count(body.object()["prompt_eval_count"].raw()).value_or(0);
+        if (const auto completion = parse_count(body.object()["eval_count"].raw())) {
+            reply.usage =
+                fmt::format(R"({{"prompt_tokens":{},"completion_tokens":{},"total_tokens":{}}})",
+                            prompt, *completion, prompt + *completion);
+        }
+    }
+}
+
+} // namespace
+
+void ReplyBuilder::restart() {
+    reply_->reset();
+    route_ = {};
+    progress = {};
+    http_status = 0;
+}
+
+ReplyBuilder::Found ReplyBuilder::on_document(const json::Parsed& document, Framing framing,
+                                              Where where) {
+    ++progress.events;
+    if (!follows_route(document)) {
+        return find_route(document, framing, where);
+    }
+    ++route_.serial;
+    reply_->last.id_held = true;
+    const Outline& outline = *route_.outline;
+    const Body body(document.root, outline);
+    Delta& delta = add_step(body).deltas.emplace_back();
+    delta.message =
+        body.message(outline.has_delta ? outline.choices.front().delta : outline.ollama);
+    delta.choice = outline.has_delta ? body.choice(outline.choices.front()).object() : Value();
+    delta.slot = route_.slot;
+    on_piece(delta, where);
+    return {.response = true};
+}
+
+bool ReplyBuilder::follows_route(const json::Parsed& document) const {
+    if (route_.outline == nullptr || document.notes != route_.shape ||
+        document.serial != route_.serial + 1) {
+        return false;
+    }
+    return std::ranges::none_of(document.changed,
+                                [&](std::size_t node) { return route_.outline->envelope[node]; });
+}
+
+[[gnu::noinline, gnu::flatten]] ReplyBuilder::Found
+ReplyBuilder::find_route(const json::Parsed& document, Framing framing, Where where) {
+    route_.outline = nullptr;
+    const Outline& outline = outline_of(document);
+    const Body body(document.root, outline);
+    const bool request = body.is_request();
+    if (request) {
+        on_request(body, where);
+    }
+    const Chunk chunk{body, framing, find_error(body),
+                      progress.replies == 0 && progress.events == 1};
+    const bool response = is_response(chunk, *reply_);
+    if (response || chunk.error) {
+        on_response(chunk, where);
+    }
+    const bool one_delta =
+        reply_->kind == Kind::stream
+            ? outline.choices.size() == 1 && outline.has_delta && !outline.has_message
+            : reply_->kind == Kind::ollama_stream && body.is_ollama();
+    if (one_delta && document.notes != nullptr && !reply_->error &&
+        reply_->choices[route_.slot].finish.empty() &&
+        (body["model"].string().empty() || body["model"].string() == reply_->model)) {
+        route_ = {document.notes, document.serial, &outline, route_.slot};
+    }
+    return {request, response, static_cast<bool>(chunk.error)};
+}
+
+const Outline& ReplyBuilder::outline_of(const json::Parsed& document) {
+    if (document.notes == nullptr) {
+        outline_.read(document.root);
+        return outline_;
+    }
+    if (const Outline* const known = std::any_cast<Outline>(document.notes)) {
+        return *known;
+    }
+    auto& outline = document.notes->emplace<Outline>();
+    outline.read(document.root);
+    if (outline.has_delta || outline.ollama.place != 0) {
+        outline.mark_envelope(document.root);
+    }
+    return outline;
+}
+
+void ReplyBuilder::on_request(const Body& body, Where where) {
+    end_stream(false, where);
+    reply_->kind = Kind::request;
+    progress.has_request = true;
+    progress.asks_for_stream = body["stream"].is_true();
+    identify(body);
+    Step& step = add_step();
+    step.body = body.object();
+    step.choices = body.has_reply() ? body.last("choices") : Value();
+    const Extraction fields_only{.merged_fields = extraction_.merged_fields};
+    for (const Outline::MessagePlace& place : body.outline().history) {
+        Delta& delta = step.deltas.emplace_back();
+        delta.message = body.message(place);
+        delta.whole = delta.last = true;
+        // Tags in what a user wrote are no reasoning.
+        const bool lifts = extraction_.lifts && delta.message["role"].is("assistant");
+        ExtractState state;
+        interpret(delta, state, lifts ? extraction_ : fields_only, where);
+    }
+    end_reply(where);
+}
+
+void ReplyBuilder::on_response(const Chunk& chunk, Where where) {
+    const Body& body = chunk.body;
+    if (reply_->kind != Kind::none && starts_new_reply(chunk, *reply_)) {
+        end_stream(false, where);
+    }
+    if (reply_->kind == Kind::none) {
+        reply_->kind = kind_of(chunk);
+        progress.has_response = true;
+    }
+    identify(body);
+    if (reply_->kind == Kind::stream) {
+        remember_chunk(body, reply_->last);
+    }
+    // Clients read nothing of an error's chunk but the error, so what is owed has to go before it.
+    chunk.error ? flush_all(where) : flush_bare_finishes(body, where);
+
+    Step& step = add_step(body);
+    const bool last = chunk.error || chunk.framing == Framing::alone;
+    for (std::size_t position = 0; position < body.outline().choices.size(); ++position) {
+        on_choice(body, position, last, step, where);
+    }
+    if (body.is_ollama()) {
+        on_ollama(body, last, step, where);
+    }
+    if (chunk.error) {
+        report(UpstreamError::from_value(chunk.error), where);
+    }
+    if (reply_->kind == Kind::body || (body.is_ollama() && body.last("done").is_true())) {
+        end_reply(where);
+    }
+}
+
+void ReplyBuilder::on_choice(const Body& body, std::size_t position, bool last, Step& step,
+                             Where where) {
+    const Outline::Choice& place = body.outline().choices[position];
+    const ChoiceFields choice = body.choice(place);
+    const std::string_view finish = choice["finish_reason"].string();
+    if (place.delta.place == 0 && place.message.place == 0 && finish.empty()) {
+        return;
+    }
+    const std::size_t slot = route_.slot = reply_->slot_of(choice, position);
+    if (!finish.empty()) {
+        reply_->finish(slot, finish);
+        // Some streams change their id on the way, and the next reply is compared with the last.
+        if (const std::string_view id = body["id"].string(); !id.empty()) {
+            reply_->id = id;
+        }
+    }
+    if (place.delta.place != 0 || reply_->kind != Kind::body) {
+        step.deltas.push_back(
+            {body.message(place.delta), choice.object(), slot, false, last || !finish.empty()});
+    }
+    if (place.delta.place != 0) {
+        on_piece(step.deltas.back(), where);
+    }
+    if (place.message.place != 0 && !(settings_.read_only && reply_->choices[slot].streamed)) {
+        step.deltas.push_back({body.message(place.message), {}, slot, true, true});
+        on_whole(step.deltas.back(), where);
+    }
+}
+
+[[gnu::noinline]] void ReplyBuilder::on_ollama(const Body& body, bool last, Step& step,
+                                               Where where) {
+    const std::size_t slot = route_.slot = reply_->slot_of("0");
+    const bool done = body.last("done").is_true();
+    if (done) {
+        const std::string_view reason = body.object()["done_reason"].string();
+        reply_->finish(slot, reason.empty() ? "stop" : reason);
+    }
+    step.deltas.push_back({body.message(body.outline().ollama), {}, slot, false, last || done});
+    on_piece(step.deltas.back(), where);
+}
+
+void ReplyBuilder::on_piece(Delta& delta, Where where) {
+    Choice& choice = reply_->choices[delta.slot];
+    choice.streamed = choice.streamed || says_anything(delta.message);
+    if (choice.state.tags.held() > settings_.max_size) [[unlikely]] {
+        report(Verdict::malformed, "more whitespace before a tag than --max-size allows", where);
+        delta.last = true;
+    }
+    const bool writes_tags = reply_->rule.mode == Mode::tags;
+    if (writes_tags && extraction_.lifts && !choice.state.transcript.empty()) {
+        // A block that follows other reasoning may be its mirror, so it is lifted in any tag.
+        Extraction any_tag = extraction_;
+        any_tag.tags = settings_.tags.all();
+        interpret(delta, choice.state, any_tag, where);
+    } else {
+        interpret(delta, choice.state, extraction_, where);
+    }
+    if (!choice.owed &&
+        (choice.state.tags.held() > 0 || (writes_tags && !delta.reasoning.empty()))) {
+        choice.owed = true;
+        reply_->owed.push_back(delta.slot);
+    }
+    count(delta);
+}
+
+void ReplyBuilder::on_whole(Delta& delta, Where where) {
+    Choice& choice = reply_->choices[delta.slot];
+    ExtractState state;
+    state.source_field = choice.state.source_field;
+    interpret(delta, state, extraction_, where);
+    if (settings_.read_only && reply_->kind != Kind::body) {
+        delta.reasoning = increment(delta.reasoning, choice.cumulative_reasoning);
+        delta.answer = increment(delta.answer, choice.cumulative_answer);
+    }
+    if (!choice.streamed) {
+        count(delta);
+    }
+}
+
+void ReplyBuilder::interpret(Delta& delta, ExtractState& state, const Extraction& extraction,
+                             Where where) {
+    const Mode mode = reply_->rule.mode;
+    const std::string_view obstacle =
+        settings_.shows_text ? "" : find_obstacle(delta.message, mode);
+    if (obstacle.empty()) [[likely]] {
+        interpreter_.read(delta, state, extraction);
+        delta.reasoning = settings_.shows_text && mode == Mode::strip ? "" : delta.reasoning;
+        return;
+    }
+    // If the message has to stay as it is, so does the stream's state. A trial reading tells.
+    Delta trial = delta;
+    ExtractState forked{state.tags.fork(), {}, std::max(state.source_field, source_fields.size())};
+    interpreter_.read(trial, forked, extraction);
+    if (has_reasoning_to_write(trial, mode)) {
+        (delta = trial).blocked = true;
+        report(Verdict::malformed, obstacle, where);
+        return;
+    }
+    const Source source_field = state.source_field;
+    interpreter_.read(delta, state, extraction);
+    state.source_field = source_field; // Text that is not passed on makes no later field a repeat.
+    delta.merged = false;
+}
+
+void ReplyBuilder::count(const Delta& delta) {
+    const bool answers = delta.answers();
+    if (answers) {
+        reply_->answered = progress.answered = true;
+    }
+    progress.tokens += answers || delta.source != no_source || !delta.kept.empty() ? 1U : 0U;
+}
+
+// Notes which reply this is and, by its model, which rule serves it.
+void ReplyBuilder::identify(const Body& body) {
+    Reply& reply = *reply_;
+    const bool first = reply.events == 0;
+    if (!first && !reply.model.empty() && !settings_.response.depend_on_model()) {
+        return;
+    }
+    if (reply.id.empty() && reply.kind > Kind::body) {
+        reply.id = body["id"].string();
+        reply.created = body["created"].is_number() ? body["created"].raw() : "";
+    }
+    // A rule that has held text back or opened a block has to see that through.
+    if (const std::string_view model = body["model"].string();
+        first || (!model.empty() && model != reply.model && reply.owed.empty())) {
+        const bool is_response = reply.kind != Kind::request;
+        reply.model = model;
+        reply.rule = (is_response ? settings_.response : settings_.request).for_model(model);
+        extraction_ = extraction_for(settings_, reply.rule.mode, is_response);
+    }
+}
+
+// A finish that comes with no delta has no place for what its choice is still owed.
+void ReplyBuilder::flush_bare_finishes(const Body& body, Where where) {
+    std::vector<std::size_t> slots;
+    const auto& choices = body.outline().choices;
+    for (std::size_t position = 0; position < choices.size() && !reply_->owed.empty(); ++position) {
+        const ChoiceFields choice = body.choice(choices[position]);
+        if (choices[position].delta.place == 0 && !choice["finish_reason"].string().empty()) {
+            slots.push_back(reply_->slot_of(choice, position));
+        }
+    }
+    flush(slots, where);
+}
+
+[[gnu::noinline]] void ReplyBuilder::flush(std::span<const std::size_t> slots, Where where) {
+    if (slots.empty()) {
+        return;
+    }
+    Step& step = add_step();
+    step.flushes = true;
+    for (const std::size_t slot : slots) {
+        step.deltas.push_back({.slot = slot, .last = true});
+        on_piece(step.deltas.back(), where);
+        reply_->choices[slot].owed = false;
+    }
+}
+
+void ReplyBuilder::flush_all(Where where) {
+    if (std::vector<std::size_t> slots = std::exchange(reply_->owed, {}); !slots.empty()) {
+        std::ranges::sort(slots);
+        flush(slots, where);
+        reply_->owed.clear();
+    }
+}
+
+[[gnu::noinline]] void ReplyBuilder::end_stream(bool marked, Where where) {
+    if (reply_->kind == Kind::none) {
+        return;
+    }
+    flush_all(where);
+    if (!marked && !reply_->finished() && reply_->verdict < Verdict::incomplete) {
+        report(Verdict::incomplete,
+               reply_->kind == Kind::ollama_stream
+                   ? "incomplete: the stream ended before \"done\":true"
+                   : "incomplete: the stream ended with no finish_reason and no [DONE]",
+               where);
+    }
+    end_reply(where);
+}
+
+[[gnu::noinline]] void ReplyBuilder::end_reply(Where where) {
+    const std::string_view finish = reply_->first_finish();
+    if (!reply_->answered && reply_->verdict == Verdict::ok && reply_->kind > Kind::request) {
+        report(Verdict::ok,
+               "note: the reply has no answer" +
+                   (finish.empty() ? "" : "; finish_reason is " + printable(finish, 40)),
+               where);
+    }
+    if (!reply_->choices.empty()) {
+        progress.finish = finish;
+    }
+    const bool has_step = step_count_ > 0 && steps_[step_count_ - 1].reply == reply_;
+    (has_step ? steps_[step_count_ - 1] : add_step()).ends = true;
+    ++progress.replies;
+    reply_ = reply_ == &replies_.back() ? replies_.data() : reply_ + 1;
+    reply_->reset();
+    route_ = {};
+}
+
+[[gnu::noinline]] void ReplyBuilder::report(Verdict verdict, std::string_view message,
+                                            Where where) {
+    where.diagnostics.add({verdict, std::string(message), where.line});
+    reply_->verdict = std::max(reply_->verdict, verdict);
+}
+
+[[gnu::noinline]] void ReplyBuilder::report(UpstreamError error, Where where) {
+    if (reply_->error && error.message.empty()) {
+        return; // This is only the name of an event whose data has told the error.
+    }
+    flush_all(where);
+    route_ = {};
+    error.http_status = http_status;
+    ++progress.errors;
+    progress.has_response = true;
+    progress.request_at_fault = progress.request_at_fault || error.blames_request();
+    report(Verdict::error, error.describe(), where);
+    reply_->kind = reply_->kind == Kind::none ? Kind::stream : reply_->kind;
+    if (!reply_->error) {
+        reply_->error = std::move(error);
+    }
+}
+
+Step& ReplyBuilder::add_step() {
+    Step& step = steps_.at(step_count_++);
+    step.reply = reply_;
+    step.deltas.clear();
+    step.body = step.choices = {};
+    step.flushes = step.ends = false;
+    return step;
+}
+
+Step& ReplyBuilder::add_step(const Body& body) {
+    ++reply_->events;
+    Step& step = add_step();
+    if (settings_.read_only) {
+        step.body = body.object();
+        step.choices = body.outline().has_choices_array ? body.last("choices") : Value();
+        note_usage(body, *reply_);
+    }
+    return step;
+}
+
+} // namespace ra::chat

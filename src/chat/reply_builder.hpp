@@ -1,0 +1,100 @@
+#pragma once
+
+#include "chat/boundaries.hpp"
+#include "chat/settings.hpp"
+
+#include <array>
+#include <span>
+
+namespace ra::chat {
+
+// What an input has given so far. Timers and retries go by this.
+struct Progress {
+    std::uint64_t events = 0;
+    std::uint64_t tokens = 0;
+    std::uint64_t errors = 0;
+    std::uint64_t replies = 0; // This many requests and responses have ended.
+    bool has_request = false;
+    bool has_response = false;
+    bool answered = false;
+    bool asks_for_stream = false;
+    bool request_at_fault = false;
+    std::optional<std::string> finish; // The first choice of the last response ended with this.
+};
+
+// Finds the reply and the choice that each message belongs to, and turns it into a delta. Its
+// methods add steps, which last until clear_steps().
+class ReplyBuilder {
+public:
+    struct Found {
+        bool request = false;
+        bool response = false;
+        bool error = false;
+    };
+
+    explicit ReplyBuilder(const Settings& settings) : settings_(settings) {}
+
+    // Forgets the last input, and keeps its memory for the next.
+    void restart();
+
+    Found on_document(const json::Parsed& document, framing::Framing framing, Where where);
+    // `marked` says that the stream has its end mark, and so needs no finish.
+    void end_stream(bool marked, Where where);
+    void end_reply(Where where);
+    void report(Verdict verdict, std::string_view message, Where where);
+    void report(UpstreamError error, Where where);
+
+    std::span<const Step> steps() const { return {steps_.data(), step_count_}; }
+    void clear_steps() {
+        step_count_ = 0;
+        interpreter_.clear();
+    }
+    Reply& reply() { return *reply_; }
+    const Reply& reply() const { return *reply_; }
+
+    Progress progress;
+    unsigned http_status = 0; // The message that is being read has this error status.
+
+private:
+    // The last chunk, if it was one delta of an open stream and nothing else. A chunk of the same
+    // shape whose envelope has not changed belongs to the same choice, and goes straight there.
+    struct CachedRoute {
+        const std::any* shape = nullptr;
+        std::uint64_t serial = 0;
+        const Outline* outline = nullptr;
+        std::size_t slot = 0;
+    };
+
+    bool follows_route(const json::Parsed& document) const;
+    Found find_route(const json::Parsed& document, framing::Framing framing, Where where);
+    const Outline& outline_of(const json::Parsed& document);
+    void on_request(const Body& body, Where where);
+    void on_response(const Chunk& chunk, Where where);
+    void on_choice(const Body& body, std::size_t position, bool last, Step& step, Where where);
+    void on_ollama(const Body& body, bool last, Step& step, Where where);
+    void on_piece(Delta& delta, Where where);
+    void on_whole(Delta& delta, Where where);
+    void interpret(Delta& delta, ExtractState& state, const Extraction& extraction, Where where);
+    void count(const Delta& delta);
+
+    void identify(const Body& body);
+    void flush_bare_finishes(const Body& body, Where where);
+    void flush(std::span<const std::size_t> slots, Where where);
+    void flush_all(Where where);
+    Step& add_step();
+    Step& add_step(const Body& body);
+
+    const Settings& settings_;
+    Interpreter interpreter_;
+    Extraction extraction_;
+    Outline outline_; // Documents whose shape is not cached share this one.
+    CachedRoute route_;
+    // One document can end a stream and hold both a request and a response. Their steps point to
+    // them, so replies take turns in these places.
+    std::array<Reply, 4> replies_;
+    Reply* reply_ = replies_.data();
+    std::array<Step, 8> steps_;
+    std::size_t step_count_ = 0;
+};
+
+} // namespace ra::chat
