@@ -27,7 +27,7 @@ namespace ra {
     return to + size;
 }
 
-// Padded bytes: what the searches and the parser may be given.
+// Bytes with padding after them, which the searches and the parser need.
 class Buffer : public Array<char> {
 public:
     Buffer() = default;

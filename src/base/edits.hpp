@@ -22,7 +22,7 @@ public:
     Edits() = default;
     explicit Edits(std::string_view text) : base_(text.data()) {}
 
-    // Says where the text is now. Its edits stay.
+    // Tells the edits that their text has moved.
     void rebase(std::string_view text) { base_ = text.data(); }
     void clear() {
         edits_.clear();
@@ -39,7 +39,7 @@ public:
     }
     void erase(std::string_view old) { replace(old, ""); }
 
-    // Takes over edits that were made on `part`, a view into the text.
+    // Adds the edits that were made on `part`, which is a view into the text.
     void merge(const Edits& other, std::string_view part) {
         for (const Edit& edit : other) {
             replace(part.substr(edit.offset, edit.length), other.text_of(edit));
@@ -65,7 +65,7 @@ public:
         return size;
     }
 
-    // The splice: hands `write` the edited text, piece by piece.
+    // Hands `write` the edited text, as kept and new pieces in turn.
     template <class Write> void apply(std::string_view text, Write write) const {
         const char* kept = text.data();
         for (const Edit& edit : *this) {
@@ -100,7 +100,8 @@ private:
                (edit.offset == other.offset && edit.length < other.length);
     }
 
-    // An edit is seldom more than this many places late. Those that are wait for one sort.
+    // Edits mostly come in order. One that is further out of place than this is left for a final
+    // sort.
     static constexpr std::size_t few = 8;
 
     const char* base_ = nullptr;

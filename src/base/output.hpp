@@ -63,7 +63,8 @@ public:
     std::size_t pending() const { return buffer_.size(); }
 
 private:
-    static constexpr std::size_t large = std::size_t{32} << 10; // cheaper to write than to copy
+    static constexpr std::size_t large = std::size_t{32}
+                                         << 10; // Such a piece is cheaper to write than to copy.
     static constexpr std::size_t full = std::size_t{192} << 10;
 
     [[gnu::noinline]] void write_through(std::string_view bytes) {

@@ -25,10 +25,6 @@ constexpr auto leads = std::to_array<Lead>({{"authorization:", "\r\n\"\\"},
                                             {"key=", word_ends},
                                             {"bearer ", word_ends}});
 
-bool is_key_character(char c) {
-    return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '-' || c == '_';
-}
-
 // The part of a word that is a key of the usual kind, or a URL's query or password.
 std::string_view secret_in(std::string_view word) {
     if (word.starts_with("sk-")) {
@@ -71,8 +67,11 @@ std::string masked(std::string_view text) {
 
 std::string_view harmless_start(std::string_view line) {
     line = line.substr(0, line.find_first_of(":=?"));
-    const auto key = std::ranges::search_n(line, min_key_size, true, {}, is_key_character);
-    return trim_back(between(line.data(), key.begin()));
+    const auto* const key =
+        std::search_n(line.begin(), line.end(), min_key_size, true, [](char c, bool) {
+            return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '-' || c == '_';
+        });
+    return trim_back(between(line.data(), key));
 }
 
 } // namespace ra

@@ -38,9 +38,15 @@ void remember_chunk(const Body& body, Reply::LastChunk& last) {
     const std::string_view id = body["id"].string();
     if (!id.empty() && !body.outline().choices.empty()) {
         last.id_held = id == last.id;
-        last.id = id;
-        last.model = body["model"].string();
-        last.created = body["created"].raw();
+        // These seldom change, and comparing them costs less than copying them.
+        const auto update = [](std::string& known, std::string_view value) {
+            if (known != value) {
+                known = value;
+            }
+        };
+        update(last.id, id);
+        update(last.model, body["model"].string());
+        update(last.created, body["created"].raw());
     }
 }
 

@@ -52,7 +52,7 @@ void skip_common(std::string_view& piece, std::string_view& sent) {
 
 bool is_blank(std::string_view text) { return skip_space(text).empty(); }
 
-bool is_copy(std::string_view text, std::string_view original) {
+[[gnu::noinline]] bool is_copy(std::string_view text, std::string_view original) {
     if (text == original || is_blank(text)) {
         return true;
     }
@@ -65,7 +65,8 @@ bool is_copy(std::string_view text, std::string_view original) {
     return memmem(haystack.data(), haystack.size(), needle.data(), needle.size()) != nullptr;
 }
 
-std::string_view join(std::string_view first, std::string_view second, std::string& storage) {
+[[gnu::noinline]] std::string_view join(std::string_view first, std::string_view second,
+                                        std::string& storage) {
     if (first.empty()) {
         return second;
     }
@@ -94,7 +95,8 @@ std::string_view Transcript::add(std::size_t source, std::string_view piece) {
     return piece;
 }
 
-std::string_view Transcript::without_repeat(std::size_t source, std::string_view piece) {
+[[gnu::noinline]] std::string_view Transcript::without_repeat(std::size_t source,
+                                                              std::string_view piece) {
     if (positions_[source] < forgotten_) {
         independent_.set(source);
         return piece;

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <tuple>
 
 namespace ra::chat {
 namespace {
@@ -22,20 +23,26 @@ Value error_member(Value error) {
 }
 
 // Each row is one way in which servers report an error. It gives the value that describes it.
-constexpr auto body_error_shapes = std::to_array<Value (*)(const Body&)>({
+constexpr auto body_error_shapes = std::tuple{
     [](const Body& body) { return error_member(body["error"]); },
     [](const Body& body) { return only_if(body["object"].is("error"), body.object()); },
     [](const Body& body) { // MiniMax
         const Value status = body["base_resp"]["status_code"];
         return only_if(!status.is_empty() && status.bare() != "0", body["base_resp"]);
     },
-});
-constexpr auto choice_error_shapes = std::to_array<Value (*)(const ChoiceFields&)>({
+};
+constexpr auto choice_error_shapes = std::tuple{
     [](const ChoiceFields& choice) { return error_member(choice["error"]); },
     [](const ChoiceFields& choice) {
         return only_if(is_failure(choice["finish_reason"].string()), choice["finish_reason"]);
     },
-});
+};
+
+Value first_match(const auto& shapes, const auto& object) {
+    Value error;
+    std::apply([&](auto... shape) { static_cast<void>(((error = shape(object)) || ...)); }, shapes);
+    return error;
+}
 
 std::string as_text(Value value) {
     return value.is_string() ? json::unescaped(value.string()) : json::minified(value.raw());
@@ -70,7 +77,7 @@ std::string as_text(Value value) {
     return result;
 }
 
-UpstreamError UpstreamError::from_text(std::string_view text) {
+[[gnu::noinline]] UpstreamError UpstreamError::from_text(std::string_view text) {
     UpstreamError result;
     result.message = text;
     result.json = fmt::format(R"({{"message":{}}})", json::quoted(text));
@@ -131,19 +138,11 @@ bool is_failure(std::string_view finish_reason) {
 }
 
 Value find_error(const Body& body) {
-    for (const auto& shape : body_error_shapes) {
-        if (const Value error = shape(body)) {
-            return error;
-        }
+    Value error = first_match(body_error_shapes, body);
+    for (const Outline::Choice& choice : body.outline().choices) {
+        error = error ? error : first_match(choice_error_shapes, body.choice(choice));
     }
-    for (const auto& shape : choice_error_shapes) {
-        for (const Outline::Choice& choice : body.outline().choices) {
-            if (const Value error = shape(body.choice(choice))) {
-                return error;
-            }
-        }
-    }
-    return {};
+    return error;
 }
 
 bool is_unwrapped_error(Value body) {

@@ -11,9 +11,9 @@ namespace ra::chat {
 struct UpstreamError {
     std::string message;
     std::string type;
-    std::string code;                   // as JSON
-    std::string json;                   // all of it, as the upstream wrote it
-    std::vector<std::uint64_t> numbers; // from `code`, `status_code` and the like
+    std::string code;                   // This is JSON, since it may be a string or a number.
+    std::string json;                   // This is the whole error, as the upstream wrote it.
+    std::vector<std::uint64_t> numbers; // These come from `code`, `status_code` and the like.
     unsigned http_status = 0;
 
     static UpstreamError from_value(json::Value error);
@@ -21,9 +21,9 @@ struct UpstreamError {
     // From the start of an error page, in HTML or plain text.
     static UpstreamError from_page(std::string_view page);
 
-    // One line for a person.
+    // Returns one line for a person, with any key masked.
     std::string describe() const;
-    // Its own code, else the HTTP status, else null.
+    // Returns its own code, or else the HTTP status, or else null.
     std::string code_json() const;
     // Whether the same request would only fail again.
     bool blames_request() const;
@@ -32,10 +32,10 @@ struct UpstreamError {
 // Whether a finish reason says that the server gave up.
 bool is_failure(std::string_view finish_reason);
 
-// What reports an error in a body: a member, a finish reason, or the body itself. Else absent.
+// Returns the member, finish reason or body that reports an error, or an absent value.
 json::Value find_error(const Body& body);
 
-// For a body that is all of an input: FastAPI's and Cerebras's errors, which have no wrapper.
+// FastAPI's and Cerebras's errors have no wrapper, so they count only as the whole of an input.
 bool is_unwrapped_error(json::Value body);
 
 } // namespace ra::chat

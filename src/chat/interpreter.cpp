@@ -34,6 +34,7 @@ void Interpreter::read(Delta& delta, ExtractState& state, const Extraction& extr
         delta.reasoning =
             extraction.lifts && !delta.whole ? state.transcript.add(0, delta.field) : delta.field;
     }
+#pragma GCC unroll 16
     for (Source source = spellings; source < source_fields.size(); ++source) {
         if (delta.message.last(MessageKey(source))) {
             read_further_field(delta, state, extraction, source);
@@ -85,8 +86,8 @@ void Interpreter::read(Delta& delta, ExtractState& state, const Extraction& extr
     delta.source = delta.field.data() == text.data() ? source : delta.source;
 }
 
-[[gnu::noinline]] void Interpreter::read_content(Delta& delta, ExtractState& state,
-                                                 const Extraction& extraction) {
+[[gnu::noinline, gnu::flatten]] void Interpreter::read_content(Delta& delta, ExtractState& state,
+                                                               const Extraction& extraction) {
     const bool starts_open =
         extraction.starts_open && state.source_field == no_source && !state.had_thinking_part;
     Storage& own = storage();
@@ -197,7 +198,7 @@ void Interpreter::add_lifted(Delta& delta, ExtractState& state, Source source) {
     }
 }
 
-Interpreter::Storage& Interpreter::storage() {
+[[gnu::noinline]] Interpreter::Storage& Interpreter::storage() {
     if (current_ == nullptr) {
         current_ = used_ < storages_.size() ? &storages_[used_] : &storages_.emplace_back();
         ++used_;

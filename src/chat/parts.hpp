@@ -20,7 +20,7 @@ inline bool is_plain_text_part(json::Value part) {
     return part.node()->span == 3 && text_of_part(part);
 }
 
-// Mistral's. Anthropic's blocks have the same type, but a string for their thinking.
+// This is Mistral's form. Anthropic's blocks have the same type, but a string for their thinking.
 inline bool is_thinking_part(json::Value part) {
     return part["thinking"].is_array() && part["type"].is("thinking");
 }

@@ -39,7 +39,7 @@ Extraction extraction_for(const Settings& settings, Mode mode, bool is_response)
     return result;
 }
 
-void note_usage(const Body& body, Reply& reply) {
+[[gnu::noinline]] void note_usage(const Body& body, Reply& reply) {
     if (const Value usage = body.last("usage"); usage.is_object() && usage.has_children()) {
         reply.usage = json::minified(usage.raw());
     } else if (body.last("done").is_true()) {
@@ -68,14 +68,16 @@ ReplyBuilder::Found ReplyBuilder::on_document(const json::Parsed& document, Fram
     if (!follows_route(document)) {
         return find_route(document, framing, where);
     }
-    ++route_.serial;
+    route_.serial = document.serial;
     reply_->last.id_held = true;
     const Outline& outline = *route_.outline;
     const Body body(document.root, outline);
     Delta& delta = add_step(body).deltas.emplace_back();
     delta.message =
         body.message(outline.has_delta ? outline.choices.front().delta : outline.ollama);
-    delta.choice = outline.has_delta ? body.choice(outline.choices.front()).object() : Value();
+    delta.choice = settings_.read_only && outline.has_delta
+                       ? body.choice(outline.choices.front()).object()
+                       : Value();
     delta.slot = route_.slot;
     on_piece(delta, where);
     return {.response = true};
@@ -133,7 +135,7 @@ const Outline& ReplyBuilder::outline_of(const json::Parsed& document) {
     return outline;
 }
 
-void ReplyBuilder::on_request(const Body& body, Where where) {
+[[gnu::noinline, gnu::flatten]] void ReplyBuilder::on_request(const Body& body, Where where) {
     end_stream(false, where);
     reply_->kind = Kind::request;
     progress.has_request = true;
@@ -236,14 +238,8 @@ void ReplyBuilder::on_piece(Delta& delta, Where where) {
         delta.last = true;
     }
     const bool writes_tags = reply_->rule.mode == Mode::tags;
-    if (writes_tags && extraction_.lifts && !choice.state.transcript.empty()) {
-        // A block that follows other reasoning may be its mirror, so it is lifted in any tag.
-        Extraction any_tag = extraction_;
-        any_tag.tags = settings_.tags.all();
-        interpret(delta, choice.state, any_tag, where);
-    } else {
-        interpret(delta, choice.state, extraction_, where);
-    }
+    interpret(delta, choice.state,
+              choice.state.transcript.empty() ? extraction_ : later_extraction_, where);
     if (!choice.owed &&
         (choice.state.tags.held() > 0 || (writes_tags && !delta.reasoning.empty()))) {
         choice.owed = true;
@@ -274,13 +270,19 @@ void ReplyBuilder::interpret(Delta& delta, ExtractState& state, const Extraction
     if (obstacle.empty()) [[likely]] {
         interpreter_.read(delta, state, extraction);
         delta.reasoning = settings_.shows_text && mode == Mode::strip ? "" : delta.reasoning;
-        return;
+    } else {
+        interpret_warily(delta, state, extraction, obstacle, where);
     }
-    // If the message has to stay as it is, so does the stream's state. A trial reading tells.
+}
+
+// If the message has to stay as it is, so does the stream's state. A trial reading tells.
+[[gnu::noinline]] void ReplyBuilder::interpret_warily(Delta& delta, ExtractState& state,
+                                                      const Extraction& extraction,
+                                                      std::string_view obstacle, Where where) {
     Delta trial = delta;
     ExtractState forked{state.tags.fork(), {}, std::max(state.source_field, source_fields.size())};
     interpreter_.read(trial, forked, extraction);
-    if (has_reasoning_to_write(trial, mode)) {
+    if (has_reasoning_to_write(trial, reply_->rule.mode)) {
         (delta = trial).blocked = true;
         report(Verdict::malformed, obstacle, where);
         return;
@@ -317,6 +319,9 @@ void ReplyBuilder::identify(const Body& body) {
         reply.model = model;
         reply.rule = (is_response ? settings_.response : settings_.request).for_model(model);
         extraction_ = extraction_for(settings_, reply.rule.mode, is_response);
+        // Under `tags`, a block that follows other reasoning may be its mirror, and is lifted too.
+        later_extraction_ = extraction_;
+        later_extraction_.tags = extraction_.lifts ? settings_.tags.all() : extraction_.tags;
     }
 }
 
@@ -390,6 +395,7 @@ void ReplyBuilder::flush_all(Where where) {
 
 [[gnu::noinline]] void ReplyBuilder::report(Verdict verdict, std::string_view message,
                                             Where where) {
+    progress.began_with_fault = progress.began_with_fault || progress.events == 0;
     where.diagnostics.add({verdict, std::string(message), where.line});
     reply_->verdict = std::max(reply_->verdict, verdict);
 }
@@ -412,7 +418,7 @@ void ReplyBuilder::flush_all(Where where) {
 }
 
 Step& ReplyBuilder::add_step() {
-    Step& step = steps_.at(step_count_++);
+    Step& step = steps_[step_count_++];
     step.reply = reply_;
     step.deltas.clear();
     step.body = step.choices = {};
@@ -426,7 +432,9 @@ Step& ReplyBuilder::add_step(const Body& body) {
     if (settings_.read_only) {
         step.body = body.object();
         step.choices = body.outline().has_choices_array ? body.last("choices") : Value();
-        note_usage(body, *reply_);
+        if (body.last("usage").has_children() || body.last("done").is_true()) {
+            note_usage(body, *reply_);
+        }
     }
     return step;
 }

@@ -13,7 +13,8 @@ struct Progress {
     std::uint64_t events = 0;
     std::uint64_t tokens = 0;
     std::uint64_t errors = 0;
-    std::uint64_t replies = 0; // This many requests and responses have ended.
+    std::uint64_t replies = 0;     // This many requests and responses have ended.
+    bool began_with_fault = false; // Something went wrong before any of the input was understood.
     bool has_request = false;
     bool has_response = false;
     bool answered = false;
@@ -75,6 +76,8 @@ private:
     void on_piece(Delta& delta, Where where);
     void on_whole(Delta& delta, Where where);
     void interpret(Delta& delta, ExtractState& state, const Extraction& extraction, Where where);
+    void interpret_warily(Delta& delta, ExtractState& state, const Extraction& extraction,
+                          std::string_view obstacle, Where where);
     void count(const Delta& delta);
 
     void identify(const Body& body);
@@ -87,7 +90,8 @@ private:
     const Settings& settings_;
     Interpreter interpreter_;
     Extraction extraction_;
-    Outline outline_; // Documents whose shape is not cached share this one.
+    Extraction later_extraction_; // This one is for a choice that has had reasoning.
+    Outline outline_;             // Documents whose shape is not cached share this one.
     CachedRoute route_;
     // One document can end a stream and hold both a request and a response. Their steps point to
     // them, so replies take turns in these places.

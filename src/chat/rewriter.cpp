@@ -78,7 +78,8 @@ void Rewriter::rename(const Delta& delta, const Rule& rule) {
     Value anchor = origin_of(delta);
     bool has_value = true;
     if (!can_hold_text(named) ||
-        (!named.string().empty() && !delta.merged && is_copy(text, named.string()))) {
+        (!named.string().empty() && !delta.merged &&
+         (text.data() == named.string().data() || is_copy(text, named.string())))) {
         has_value = false; // The field keeps the value that it has.
     } else if (text.empty()) {
         anchor = other;
@@ -111,7 +112,7 @@ void Rewriter::rename(const Delta& delta, const Rule& rule) {
     write_content(delta);
 }
 
-[[gnu::noinline]] void Rewriter::write_tags(const Delta& delta, InlineState* state) {
+[[gnu::noinline, gnu::flatten]] void Rewriter::write_tags(const Delta& delta, InlineState* state) {
     if (!find_obstacle(delta.message, Mode::tags).empty()) {
         return;
     }
@@ -295,6 +296,7 @@ void Rewriter::remove_text(const Message& message, MessageKey key, Value except)
 }
 
 void Rewriter::remove_sources(const Message& message, Source first) {
+#pragma GCC unroll 16
     for (Source source = first; source < source_fields.size(); ++source) {
         message.each(MessageKey(source), [&](Value copy) {
             if (!source_fields[source].only_as_string || can_hold_text(copy)) {

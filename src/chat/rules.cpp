@@ -109,7 +109,7 @@ void Rules::add(std::string_view text) {
     by_model_.push_back({lowered(glob), parse_rule(text.substr(equals + 1), direction_)});
 }
 
-Rule Rules::for_model(std::string_view escaped_model) const {
+[[gnu::noinline]] Rule Rules::for_model(std::string_view escaped_model) const {
     if (depend_on_model()) {
         const std::string model = lowered(json::unescaped(escaped_model));
         for (const auto& [glob, rule] : by_model_) {

@@ -62,8 +62,8 @@ Tags::Tags(std::string_view name) : tags_{{fmt::format("<{}>", name), fmt::forma
     }
 }
 
-void TagReader::feed(std::string_view text, std::span<const Tag> tags, bool starts_open,
-                     Split out) {
+[[gnu::noinline]] void TagReader::feed(std::string_view text, std::span<const Tag> tags,
+                                       bool starts_open, Split out) {
     while (!text.empty() && state_ != State::answer) {
         if (after_tag_) {
             const Character first = json::first_character(text);
@@ -78,7 +78,7 @@ void TagReader::feed(std::string_view text, std::span<const Tag> tags, bool star
     out.answer.append(text);
 }
 
-TagReader TagReader::fork() const {
+[[gnu::noinline]] TagReader TagReader::fork() const {
     TagReader other;
     other.held_ = json::escaped(other.candidate_ = candidate_);
     other.open_tag_ = open_tag_;
@@ -87,7 +87,7 @@ TagReader TagReader::fork() const {
     return other;
 }
 
-void TagReader::release(bool starts_open, Split out) {
+[[gnu::noinline]] void TagReader::release(bool starts_open, Split out) {
     if (state_ == State::outside && !held_.empty()) {
         give_up_opening({}, starts_open, out);
     }

@@ -15,9 +15,9 @@ namespace ra::chat {
 struct Tag {
     Tag(std::string_view opening_text, std::string_view closing_text);
 
-    std::string opening; // plain text, to match
+    std::string opening; // These two are matched against unescaped text.
     std::string closing;
-    std::string written_opening; // escaped, with the line breaks that follow
+    std::string written_opening; // These two are escaped, and include their line breaks.
     std::string written_closing;
 };
 
@@ -46,7 +46,7 @@ public:
 
     // With `starts_open`, a text that opens no block is inside one already.
     void feed(std::string_view text, std::span<const Tag> tags, bool starts_open, Split out);
-    // Gives up what is held, as the text that it turned out to be.
+    // Releases the held text as reasoning or answer, since it has not become a tag.
     void release(bool starts_open, Split out);
 
     bool answering() const { return state_ == State::answer; }
@@ -66,11 +66,11 @@ private:
     void give_up_opening(std::span<const Tag> tags, bool starts_open, Split out);
     void pass_tag(State next, const Tag* tag);
 
-    std::string held_;              // as it was spelt
-    std::string candidate_;         // the part of it that may be a tag, unescaped
-    const Tag* open_tag_ = nullptr; // none inside a block: any closing tag ends it
+    std::string held_;              // This text is held back, as it was spelt.
+    std::string candidate_;         // This part of it may be a tag. It is unescaped.
+    const Tag* open_tag_ = nullptr; // If a block has none, any closing tag ends it.
     State state_ = State::outside;
-    bool after_tag_ = false; // line breaks are being dropped
+    bool after_tag_ = false; // Line breaks right after a tag are being dropped.
     bool saw_block_ = false;
 };
 
@@ -84,7 +84,7 @@ public:
     bool open() const { return open_; }
 
 private:
-    std::size_t matched_ = 0; // bytes of the closing tag with which the text ends so far
+    std::size_t matched_ = 0; // The text so far ends with this many bytes of the closing tag.
     bool open_ = false;
 };
 

@@ -7,7 +7,7 @@ namespace {
 
 using framing::Frame;
 using framing::Framing;
-using Kind = Frame::Kind;
+using FrameKind = Frame::Kind;
 
 constexpr unsigned first_error_status = 400;
 
@@ -22,9 +22,9 @@ void StreamTracker::start(bool resumes) {
 StreamTracker::Result StreamTracker::on_frame(const Frame& frame, Diagnostics& diagnostics) {
     const Where where{diagnostics, input_.line = frame.line};
     replies_.clear_steps();
-    if (frame.kind != Kind::document) {
+    if (frame.kind != FrameKind::document) {
         on_other_frame(frame, where);
-        return {replies_.steps(), frame.kind == Kind::yaml && input_.expects_chat};
+        return {replies_.steps(), frame.kind == FrameKind::yaml && input_.expects_chat};
     }
     input_.lone_error.reset();
     const ReplyBuilder::Found found = replies_.on_document(frame.document, frame.framing, where);
@@ -52,18 +52,18 @@ StreamTracker::Result StreamTracker::on_frame(const Frame& frame, Diagnostics& d
 }
 
 [[gnu::noinline]] void StreamTracker::on_other_frame(const Frame& frame, Where where) {
-    if (frame.kind != Kind::end) {
+    if (frame.kind != FrameKind::end) {
         input_.lone_error.reset();
     }
     switch (frame.kind) {
-    case Kind::text:
+    case FrameKind::text:
         on_text(frame, where);
         break;
-    case Kind::error:
-    case Kind::stray:
+    case FrameKind::error:
+    case FrameKind::stray:
         on_error(frame, where);
         break;
-    case Kind::end_mark:
+    case FrameKind::end_mark:
         if (replies_.progress.events++ == 0 && progress().replies == 0 &&
             !progress().has_response && !settings_.read_only) {
             replies_.report(Verdict::ok,
@@ -73,41 +73,41 @@ StreamTracker::Result StreamTracker::on_frame(const Frame& frame, Diagnostics& d
         input_.has_end_mark = true;
         replies_.end_stream(true, where);
         break;
-    case Kind::comment:
+    case FrameKind::comment:
         ++replies_.reply().keep_alives;
         break;
-    case Kind::invalid:
+    case FrameKind::invalid:
         replies_.report(Verdict::malformed, frame.text, where);
         break;
-    case Kind::cut:
+    case FrameKind::cut:
         report_missing(cut_json_message, where);
         break;
-    case Kind::empty:
+    case FrameKind::empty:
         if (replies_.http_status == 0 && !frame.is_embedded) {
             report_missing("incomplete: the input has nothing but whitespace and comments", where);
         }
         break;
-    case Kind::unknown:
-    case Kind::yaml:
+    case FrameKind::unknown:
+    case FrameKind::yaml:
         if (input_.expects_chat && !framing::is_packed_or_wide(frame.text)) {
             note_unexpected(UpstreamError::from_page(frame.text));
-        } else if (frame.kind == Kind::unknown && replies_.http_status == 0) {
+        } else if (frame.kind == FrameKind::unknown && replies_.http_status == 0) {
             replies_.report(Verdict::malformed, framing::describe_unknown(frame.text), where);
         }
         break;
-    case Kind::head:
+    case FrameKind::head:
         input_.head = *frame.head;
         input_.errors_before_head = progress().errors;
         replies_.http_status = frame.head->status >= first_error_status ? frame.head->status : 0;
         break;
-    case Kind::message_end:
+    case FrameKind::message_end:
         on_message_end(frame, where);
         break;
     default:
         on_end(where);
     }
     if (frame.framing == Framing::record &&
-        (frame.kind == Kind::invalid || frame.kind == Kind::cut)) {
+        (frame.kind == FrameKind::invalid || frame.kind == FrameKind::cut)) {
         end_fault(where);
     }
 }
@@ -130,7 +130,7 @@ void StreamTracker::on_error(const Frame& frame, Where where) {
     Outline outline;
     outline.read(root);
     const json::Value error = find_error({root, outline});
-    if (frame.kind == Kind::stray && !error && !is_unwrapped_error(root)) {
+    if (frame.kind == FrameKind::stray && !error && !is_unwrapped_error(root)) {
         replies_.report(Verdict::malformed, "a line that is no field of an event passed unchanged",
                         where);
     } else {

@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::size_t context_before = 36;
 constexpr std::size_t context_after = 72;
-constexpr std::size_t kept_before = 1024; // enough to see whether a difference lies in a credential
+constexpr std::size_t kept_before = 1024; // This shows whether a difference lies in a credential.
 
 // The rest of a line, as far as it is worth showing. A line end shows only if it is the difference.
 std::string excerpt(std::string_view hidden, std::string_view before, std::string_view after) {

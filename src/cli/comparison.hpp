@@ -16,7 +16,7 @@ public:
     void expect(std::string_view bytes);
     void write(std::string_view bytes) override;
 
-    // After the last write: the line, and both versions around the first byte that differs.
+    // After the last write, describes the line and both versions around the first differing byte.
     std::optional<std::string> difference(std::string_view name);
 
 private:
@@ -26,10 +26,10 @@ private:
 
     os::Descriptor golden_;
     Buffer expected_;
-    std::size_t compared_ = 0; // of `expected_`
+    std::size_t compared_ = 0; // So much of `expected_` has been found equal.
     std::uint64_t line_ = 1;
-    std::string before_; // the last bytes that were the same
-    std::string actual_; // and the first that were not
+    std::string before_; // These are the last bytes that were equal.
+    std::string actual_; // The result had these bytes from the first difference on.
     bool differs_ = false;
 };
 

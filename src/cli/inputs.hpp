@@ -12,8 +12,8 @@ namespace ra::cli {
 inline constexpr const char* failed_suffix = ".failed";
 
 struct Input {
-    std::string path;   // "-" is stdin
-    std::string target; // its place under -o
+    std::string path;   // "-" is stdin.
+    std::string target; // Under -o, the result goes here.
     bool walked = false;
 
     bool is_stdin() const { return path == "-"; }

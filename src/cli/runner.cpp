@@ -107,7 +107,7 @@ Result Runner::run_command(const Input& input, const os::Descriptor& source, boo
     const filter::Filter& request = upstream.request();
     while (regular && upstream.read_request()) {
     }
-    if (input.may_be_skipped() && request.began_with_fault() && !request.shows_traffic()) {
+    if (input.may_be_skipped() && request.progress().began_with_fault && !request.shows_traffic()) {
         return Result::skipped;
     }
     const std::string name = input.is_stdin() ? "<response>" : input.name() + " (response)";

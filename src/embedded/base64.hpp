@@ -6,10 +6,10 @@
 
 namespace ra::embedded {
 
-// Nothing unless the text is base64 and whitespace alone.
+// There is no result unless the text has only base64 and whitespace.
 std::optional<std::string> from_base64(std::string_view text);
 
-// Wrapped and padded as the text `like` is.
+// The result is wrapped and padded as the text `like` is.
 std::string to_base64(std::string_view bytes, std::string_view like);
 
 } // namespace ra::embedded

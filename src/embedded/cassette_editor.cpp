@@ -5,7 +5,7 @@ namespace ra::embedded {
 // Each edit is moved to its place among the escapes, so that all others keep their spelling.
 void JsonEditor::change_scalar(json::Value scalar, std::string_view /*text*/, const Edits& edits) {
     std::string_view rest = scalar.bare();
-    std::size_t offset = 0; // of `rest` in the unescaped text
+    std::size_t offset = 0; // `rest` starts here in the unescaped text.
     const auto place_of = [&](std::size_t wanted) {
         while (offset < wanted) {
             const std::size_t plain = json::before_escape(rest.substr(0, wanted - offset)).size();

@@ -40,7 +40,7 @@ Inflated gunzip(std::string_view bytes, std::size_t limit, Buffer& out) {
     while (status == Z_OK && out.size() <= limit) {
         status = run_step(inflate, Z_NO_FLUSH, stream, out);
         if (status == Z_STREAM_END && stream.avail_in > 0) {
-            status = inflateReset(&stream); // a further member
+            status = inflateReset(&stream); // A gzip file may have several members.
         }
     }
     out.seal();

@@ -164,17 +164,17 @@ private:
 
     // Removes the strings that cannot be read as traffic, and reports those that should have been.
     void keep_traffic(Strings& strings, Value owner, bool beside_objects) {
-        const auto others = std::ranges::stable_partition(strings, [](const auto& entry) {
-            return entry.second.state() == StoredBody::State::readable &&
-                   is_traffic(entry.second.body());
-        });
-        for (const auto& [string, stored] : others) {
+        const auto others =
+            std::stable_partition(strings.begin(), strings.end(), [](const auto& entry) {
+                return entry.second.state() == StoredBody::State::readable &&
+                       is_traffic(entry.second.body());
+            });
+        for (const auto& [string, stored] : std::span(others, strings.end())) {
             const bool matters =
                 stored.state() == StoredBody::State::oversized || subject_ == Subject::chat;
             const std::string cause =
                 matters && context_.settings.has_mode()
-                    ? why_unreadable(stored, owner,
-                                     beside_objects || others.size() < strings.size(),
+                    ? why_unreadable(stored, owner, beside_objects || others != strings.begin(),
                                      context_.settings.max_size)
                     : "";
             if (!cause.empty()) {
@@ -182,7 +182,7 @@ private:
                 report("a body was left as it is: " + cause, Framing::record);
             }
         }
-        strings.erase(others.begin(), others.end());
+        strings.erase(others, strings.end());
     }
 
     // The strings of one body are one stream, so one that shows chat traffic speaks for all.
@@ -318,7 +318,7 @@ void search_yaml(const Frame& frame, const Context& context, Edits& edits) {
 
 } // namespace
 
-void search(const Frame& frame, const Context& context, Edits& edits) {
+[[gnu::noinline]] void search(const Frame& frame, const Context& context, Edits& edits) {
     const Value root = frame.document.root;
     if (frame.kind == Frame::Kind::yaml) {
         search_yaml(frame, context, edits);

@@ -38,7 +38,7 @@ private:
 
     Buffer text_;
     Buffer body_;
-    std::vector<std::size_t> piece_ends_; // in the bytes as sent
+    std::vector<std::size_t> piece_ends_; // These are offsets in the decoded bytes.
     std::size_t sent_size_ = 0;
     State state_ = State::readable;
     bool encoded_ = false;

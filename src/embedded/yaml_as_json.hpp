@@ -15,9 +15,9 @@ enum class YamlStyle : std::uint8_t { plain, single_quoted, double_quoted, liter
 struct YamlAsJson {
     struct Scalar {
         std::size_t json_offset;
-        std::size_t begin; // in the YAML, in characters; with any tag and anchor
+        std::size_t begin; // This counts characters of the YAML, and includes tag and anchor.
         std::size_t end;
-        std::size_t line; // from 0, like the column
+        std::size_t line; // Lines and columns count from 0.
         std::size_t column;
         YamlStyle style;
     };
@@ -29,7 +29,7 @@ struct YamlAsJson {
     std::vector<Scalar> scalars; // those that are values, in order
     std::vector<std::size_t>
         aliased_bodies;  // lines on which a body is an alias of something that is none
-    std::string problem; // empty if the text is valid
+    std::string problem; // This is empty if the text is valid.
     std::size_t problem_line = 0;
 };
 

@@ -35,7 +35,7 @@ private:
     const YamlAsJson& as_json_;
     std::uint64_t first_line_;
     std::map<const YamlAsJson::Scalar*, Change> changes_;
-    Edits expected_; // the same changes, made to the projection
+    Edits expected_; // The new YAML must read as the JSON with these edits.
 };
 
 } // namespace ra::embedded

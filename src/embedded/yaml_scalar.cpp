@@ -13,7 +13,7 @@ using enum YamlStyle;
 
 bool is_block(YamlStyle style) { return style == literal || style == folded; }
 
-// Those that YAML forbids outside escapes, or reads as line breaks.
+// YAML forbids these characters outside escapes, or reads them as line breaks.
 bool needs_escape(char32_t code) {
     return is_control(code) || code == 0x2028 || code == 0x2029 || code == 0xFEFF ||
            code == 0xFFFE || code == 0xFFFF;
@@ -58,7 +58,7 @@ public:
         indent_ = is_block(scalar.style) ? margin - std::min(own, margin) : scalar.column;
     }
 
-    // A part of the old text, or new text.
+    // Writes a piece of the new text. One that is `kept` is a view into the old text.
     void write(std::string_view piece, bool kept) {
         while (!piece.empty()) {
             if (is_space(piece.front())) {
@@ -125,7 +125,7 @@ private:
                                                                      : unit_.character.size());
     }
 
-    // Right after a kept character: takes at once what is spelt just as it reads.
+    // After a kept character, copies at once the run that is spelt just as it reads.
     void pass_plain_run(std::string_view& piece) {
         const auto is_plain = [](char read, char spelt) {
             return read == spelt && read > ' ' && read <= '~' && read != '\\' && read != '\'';
@@ -162,7 +162,7 @@ private:
                 (is_block(scalar_.style) || !breaks ||
                  gap_.find_first_not_of('\n') == std::string::npos);
         if (gap_.ends_with('\n') && scalar_.style != literal) {
-            out_ += scalar_.line_end; // folding takes one away
+            out_ += scalar_.line_end; // YAML's folding takes one line break away.
         }
         for (std::size_t at = 0; at < gap_.size(); ++at) {
             if (gap_[at] != '\n') {
@@ -174,11 +174,11 @@ private:
     }
 
     const YamlScalar& scalar_;
-    std::string_view text_; // what is left of the old text, and of its spelling
+    std::string_view text_; // These two are the unread rest of the old text and its spelling.
     std::string_view raw_;
     Unit unit_;
     std::size_t indent_ = 0;
-    std::string gap_; // the new text's whitespace since its last character
+    std::string gap_; // The new text has had this whitespace since its last character.
     std::string out_;
     bool started_ = false;
     bool fits_ = true;

@@ -154,7 +154,7 @@ void Exchange::release_output() {
 
 bool Exchange::is_foreign() {
     input_.may_be_foreign = input_.may_be_foreign && !filter_.shows_traffic();
-    const bool foreign = input_.may_be_foreign && filter_.began_with_fault();
+    const bool foreign = input_.may_be_foreign && filter_.progress().began_with_fault;
     input_.may_be_foreign = input_.may_be_foreign && filter_.progress().events == 0 &&
                             output_.pending() <= max_undecided;
     return foreign;

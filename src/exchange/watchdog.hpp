@@ -15,7 +15,7 @@ struct Timeouts {
     bool first_is_for_streams = false; // Any other reply is silent until it is done.
 };
 
-// The three timers. It has no clock: it is told how long each wait for the upstream took.
+// Keeps the three timers. It has no clock, and is told how long each wait for the upstream took.
 class Watchdog {
 public:
     explicit Watchdog(Timeouts timeouts) : timeouts_(timeouts) {}
@@ -29,7 +29,7 @@ public:
 
     // How much longer may be waited.
     std::optional<Duration> time_left() const;
-    // The message of a timer that has run out.
+    // Returns the message of the timer that has run out, if one has.
     std::optional<std::string> stall() const;
 
 private:

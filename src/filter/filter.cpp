@@ -7,17 +7,15 @@ namespace ra::filter {
 // This is the way of everything in an input. A framer has cut it out and parsed it, the tracker
 // says what it means, and the format writes that. What is no chat traffic may hold some, and the
 // frames of that come through here too.
-framing::Handled Filter::on_frame(const framing::Frame& frame, Edits& edits) {
+[[gnu::flatten]] framing::Handled Filter::on_frame(const framing::Frame& frame, Edits& edits) {
     const chat::StreamTracker::Result result = tracker_.on_frame(frame, diagnostics_);
     framing::Handled handled{result.is_chat, result.is_request};
     for (const chat::Step& step : result.steps) {
-        if (std::string chunk = format_.on_step(step, edits); !chunk.empty()) {
-            handled.added_chunk = std::move(chunk);
+        if (const std::string_view chunk = format_.on_step(step, edits); !chunk.empty()) {
+            handled.added_chunk = chunk;
         }
     }
-    if (!result.is_chat) {
-        began_with_fault_ =
-            began_with_fault_ || (progress().events == 0 && diagnostics_.worst() != nullptr);
+    if (!result.is_chat && handled.added_chunk.empty()) {
         embedded::search(frame, {*this, embedded_parser_, settings_}, edits);
     }
     return handled;
@@ -52,7 +50,7 @@ void Filter::start(framing::Hints hints) {
     diagnostics_ = {};
     input_.clear();
     edits_.clear();
-    changed_ = began_with_fault_ = given_up_ = false;
+    changed_ = given_up_ = false;
 }
 
 std::span<char> Filter::prepare(std::size_t size) {
@@ -88,8 +86,6 @@ void Filter::finish(std::optional<chat::Diagnostic> interruption) {
     for (const chat::Step& step : tracker_.finish(diagnostics_).steps) {
         format_.on_step(step, edits_);
     }
-    began_with_fault_ =
-        began_with_fault_ || (progress().events == 0 && diagnostics_.worst() != nullptr);
 }
 
 bool Filter::shows_traffic() const {

@@ -44,8 +44,6 @@ public:
     const chat::Diagnostics& diagnostics() const { return diagnostics_; }
     // Whether the input starts as nothing but traffic does.
     bool shows_traffic() const;
-    // Whether something went wrong before any of the input was understood.
-    bool began_with_fault() const { return began_with_fault_; }
 
 private:
     void run(bool at_end);
@@ -62,7 +60,6 @@ private:
     Buffer input_; // This holds the bytes that are not finished yet.
     Edits edits_;
     bool changed_ = false;
-    bool began_with_fault_ = false;
     bool given_up_ = false;
 };
 

@@ -29,7 +29,7 @@ constexpr auto table = std::to_array<Kind>({
 
 std::span<const Kind> kinds() { return table; }
 
-std::string Format::on_step(const chat::Step& step, Edits& /*edits*/) {
+std::string_view Format::on_step(const chat::Step& step, Edits& /*edits*/) {
     if (step.reply->kind != chat::Reply::Kind::request) {
         for (const chat::Delta& delta : step.deltas) {
             on_delta(delta, *step.reply);

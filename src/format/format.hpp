@@ -29,7 +29,7 @@ public:
                         const chat::Diagnostics& /*diagnostics*/) {}
 
     // Returns a chunk that has to be written before the frame, if the format edits the input.
-    virtual std::string on_step(const chat::Step& step, Edits& edits);
+    virtual std::string_view on_step(const chat::Step& step, Edits& edits);
     // These bytes of the input are finished, and the steps have made these edits in them.
     virtual void on_bytes(std::string_view /*bytes*/, const Edits& /*edits*/) {}
 

@@ -37,7 +37,7 @@ Json::Json(const Context& context)
     : settings_(for_assembled(context.settings)),
       wire_({settings_, context.output, context.screen, {}}) {}
 
-std::string Json::on_step(const chat::Step& step, Edits& /*edits*/) {
+std::string_view Json::on_step(const chat::Step& step, Edits& /*edits*/) {
     const chat::Reply& reply = *step.reply;
     if (reply.kind == ReplyKind::request || (reply.kind == ReplyKind::body && step.choices)) {
         // A record that is both a request and a response is written once, as the response.

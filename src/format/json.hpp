@@ -13,7 +13,7 @@ class Json final : public Format {
 public:
     explicit Json(const Context& context);
 
-    std::string on_step(const chat::Step& step, Edits& edits) override;
+    std::string_view on_step(const chat::Step& step, Edits& edits) override;
 
 private:
     struct Choice {

@@ -75,7 +75,7 @@ Merged::Member& Merged::member(std::string_view key) {
         if (members_.size() >= few_members) {
             places_.emplace(key, members_.size());
         }
-        members_.reserve(4); // the usual few, at once
+        members_.reserve(4); // Most objects have no more.
         members_.push_back({std::string(key)});
     }
     return members_[next_++];

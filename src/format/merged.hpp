@@ -42,8 +42,8 @@ private:
     const Member* find(std::string_view key) const;
 
     std::vector<Member> members_;
-    std::map<std::string, std::size_t, std::less<>> places_; // only once there are many
-    std::size_t next_ = 0; // pieces tend to repeat the order of their keys
+    std::map<std::string, std::size_t, std::less<>> places_; // Later members are found here.
+    std::size_t next_ = 0; // Pieces tend to repeat the order of their keys, so this is tried first.
 };
 
 // Adds an element to a list that has no brackets yet.

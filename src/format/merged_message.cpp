@@ -50,7 +50,8 @@ std::string MergedMessage::Spelling::others_json() const {
 }
 
 void MergedMessage::add_member(std::string_view key, Value member) {
-    // The last three say something of one chunk alone, and strict servers refuse them in history.
+    // `index`, `token_id` and `channel` describe one chunk, and strict servers refuse them in
+    // history.
     if (is_word(key, "content") || is_word(key, "reasoning") || is_word(key, "reasoning_content") ||
         is_word(key, "tool_calls") || is_word(key, "index") || is_word(key, "token_id") ||
         is_word(key, "channel")) {
@@ -105,7 +106,7 @@ void MergedMessage::add_part(Part::Kind kind, std::string_view text) {
     parts_.back().text += text;
 }
 
-// An entry goes on in the next, unless that is another kind, another block, or encrypted.
+// An entry continues the one before, unless it is of another kind or block, or encrypted.
 void MergedMessage::add_detail(Value entry) {
     if (!entry.is_object()) {
         return;

@@ -31,7 +31,7 @@ private:
     };
     struct Part {
         enum class Kind : std::uint8_t { text, thinking, other } kind;
-        std::string text; // escaped, or all of an `other` part
+        std::string text; // This is escaped text, or the JSON of an `other` part.
     };
 
     void add_member(std::string_view key, json::Value member);
@@ -44,7 +44,7 @@ private:
     std::array<Spelling, 2> spellings_;
     std::vector<Part> parts_;
     std::vector<Merged> details_;
-    std::string detail_index_; // of the last entry
+    std::string detail_index_; // The last entry of `reasoning_details` had this index.
     ToolCalls tool_calls_;
 };
 

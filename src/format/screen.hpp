@@ -26,14 +26,14 @@ public:
 
     void write(std::string_view raw);
     void end_line();
-    // A line of its own that stays.
+    // Writes a line of its own, which stays.
     void note(std::string_view text);
 
-    // Shows all that was written, and this under it. Nothing takes the status line away.
+    // Shows all that was written, and this status under it. An empty one removes the status line.
     void show(std::string_view status);
     void flush() { output_.flush(); }
     bool has_status() const { return !status_.empty(); }
-    // A last status, which stays.
+    // Shows a last status, which is not erased.
     void keep_status(std::string_view status);
 
 private:
@@ -43,7 +43,7 @@ private:
 
     Output& output_;
     Terminal terminal_;
-    std::string line_; // on a terminal: the unfinished line, which is drawn anew each time
+    std::string line_; // On a terminal, the unfinished line is drawn anew each time.
     std::size_t line_width_ = 0;
     std::string status_;
     bool line_drawn_ = false;

@@ -43,7 +43,7 @@ std::optional<Duration> Summary::on_pause(Duration now) {
     return std::nullopt;
 }
 
-std::string Summary::on_step(const chat::Step& step, Edits& /*edits*/) {
+std::string_view Summary::on_step(const chat::Step& step, Edits& /*edits*/) {
     for (const chat::Delta& delta : step.deltas) {
         on_delta(delta, *step.reply);
     }

@@ -17,7 +17,7 @@ public:
     void on_read(Duration now) override;
     std::optional<Duration> on_pause(Duration now) override;
     void on_retry(unsigned attempt, unsigned attempts) override;
-    std::string on_step(const chat::Step& step, Edits& edits) override;
+    std::string_view on_step(const chat::Step& step, Edits& edits) override;
 
 private:
     struct Tally {

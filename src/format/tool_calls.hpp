@@ -21,7 +21,7 @@ public:
     }
 
     std::size_t count() const { return calls_.size(); }
-    // Whole calls, in the order of their indexes. None are left.
+    // Removes the calls, and returns them whole in the order of their indexes.
     std::vector<Merged> take();
 
 private:
@@ -35,7 +35,7 @@ private:
     Call& call_for(json::Value piece, json::Value function, bool whole);
 
     std::vector<Call> calls_;
-    std::map<std::uint64_t, std::size_t> by_index_; // the latest call of each
+    std::map<std::uint64_t, std::size_t> by_index_; // Each index leads to its latest call.
     std::map<std::string, std::size_t, std::less<>> by_id_;
     bool count_only_;
 };

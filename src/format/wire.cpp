@@ -4,8 +4,10 @@
 
 namespace ra::format {
 
-[[gnu::flatten]] std::string Wire::on_step(const chat::Step& step, Edits& edits) {
-    std::string chunk = step.flushes ? make_chunk(step) : std::string();
+[[gnu::flatten]] std::string_view Wire::on_step(const chat::Step& step, Edits& edits) {
+    if (step.flushes) {
+        make_chunk(step);
+    }
     for (const chat::Delta& delta : step.deltas) {
         if (delta.message.object() && !delta.blocked) {
             rewrite(delta, step.reply->rule, edits);
@@ -14,7 +16,7 @@ namespace ra::format {
     if (step.ends) {
         states_.clear();
     }
-    return chunk;
+    return step.flushes ? chunk_ : std::string_view();
 }
 
 void Wire::rewrite(const chat::Delta& delta, const chat::Rule& rule, Edits& edits) {
@@ -26,7 +28,7 @@ void Wire::rewrite(const chat::Delta& delta, const chat::Rule& rule, Edits& edit
 }
 
 // What the choices are still owed is written into empty messages, as it would be into any others.
-[[gnu::noinline]] std::string Wire::make_chunk(const chat::Step& step) {
+[[gnu::noinline]] void Wire::make_chunk(const chat::Step& step) {
     const Buffer empty(step.reply->empty_message());
     json::Document document;
     json::Parser().parse(empty.view(), document);
@@ -40,7 +42,7 @@ void Wire::rewrite(const chat::Delta& delta, const chat::Rule& rule, Edits& edit
             messages.emplace_back(delta.slot, edits.applied(empty.view()));
         }
     }
-    return messages.empty() ? "" : step.reply->chunk_of(messages);
+    chunk_ = messages.empty() ? "" : step.reply->chunk_of(messages);
 }
 
 [[gnu::flatten]] void Wire::on_bytes(std::string_view bytes, const Edits& edits) {

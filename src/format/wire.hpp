@@ -12,15 +12,16 @@ public:
 
     void start(std::string_view /*name*/, bool /*live*/) override { states_.clear(); }
     void on_retry(unsigned /*attempt*/, unsigned /*attempts*/) override { states_.clear(); }
-    std::string on_step(const chat::Step& step, Edits& edits) override;
+    std::string_view on_step(const chat::Step& step, Edits& edits) override;
     void on_bytes(std::string_view bytes, const Edits& edits) override;
 
 private:
     void rewrite(const chat::Delta& delta, const chat::Rule& rule, Edits& edits);
-    std::string make_chunk(const chat::Step& step);
+    void make_chunk(const chat::Step& step);
 
     chat::Rewriter rewriter_;
     Output& output_;
+    std::string chunk_;
     std::vector<chat::InlineState> states_; // Under `tags`, each choice has one.
 };
 

@@ -54,7 +54,7 @@ struct Frame {
 struct Handled {
     bool is_chat = false;
     bool is_request = false;
-    std::string added_chunk{}; // This has to be written before the frame.
+    std::string_view added_chunk{}; // This has to be written before the frame.
 };
 
 class FrameSink : public Interface {

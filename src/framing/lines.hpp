@@ -11,7 +11,7 @@ namespace ra::framing {
 // The input that has not been written yet. It is padded, grows at its end and shrinks at its front.
 struct Window {
     std::string_view bytes;
-    bool at_end = false; // nothing more will come
+    bool at_end = false; // No more input will come.
 
     std::size_t offset_of(const char* at) const {
         return static_cast<std::size_t>(at - bytes.data());
@@ -65,17 +65,28 @@ public:
         return true;
     }
 
-    // Between two lines, with none begun: all that has come of the next lines.
+    // Returns the unread bytes, unless a line has been begun.
     std::string_view upcoming(const Window& window) const {
         return idle() ? between(window.bytes.data() + at_, end_of(window.bytes))
                       : std::string_view();
     }
-    // Says that the next line does not end before this offset.
-    void resume_search_at(std::size_t offset) { searched_ = offset; }
+    // Passes a line that is known to have no line end before `end`, if a blank line follows there
+    // and both end as the last line did.
+    bool pass_with_blank(const Window& window, const char* end) {
+        const std::string_view rest = between(end, end_of(window.bytes));
+        if (!(ending_ == lf ? has_prefix(rest, "\n\n")
+                            : ending_ == crlf && has_prefix(rest, "\r\n\r\n"))) {
+            return false;
+        }
+        ending_before_ = ending_;
+        at_ = searched_ = window.offset_of(end) + (ending_ == lf ? 2 : 4);
+        next_number_ += 2;
+        return true;
+    }
 
     // What has come of a line that has not ended.
     std::string_view partial(const Window& window) const { return window.bytes.substr(at_); }
-    // Lets that much of it go. The next line is then only the rest.
+    // Skips that many bytes of it. The next line is then only the rest.
     void skip(std::size_t count) {
         at_ += count;
         searched_ = std::max(searched_, at_);
@@ -99,7 +110,7 @@ public:
     std::uint64_t number() const { return number_; }
     // Whether the bytes before position() stop short of a line end.
     bool mid_line() const { return skipped_ || ending_ == none; }
-    // How the last line that has an end ended, and how the one before the last did.
+    // Added text copies its line end from the last line that had one, or from the line before that.
     std::string_view usual_ending() const {
         return spelling_of(ending_ == none ? ending_before_ : ending_);
     }
@@ -112,8 +123,8 @@ private:
         return ending == lf ? "\n"sv : ending == cr ? "\r"sv : ending == crlf ? "\r\n"sv : ""sv;
     }
 
-    std::size_t at_ = 0;       // where the next line starts
-    std::size_t searched_ = 0; // no line ends between `at_` and here
+    std::size_t at_ = 0;       // The next line starts here.
+    std::size_t searched_ = 0; // No line ends between `at_` and here.
     std::uint64_t next_number_;
     std::uint64_t number_ = 0;
     Ending ending_ = lf;

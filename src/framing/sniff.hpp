@@ -17,7 +17,7 @@ Syntax sniff(const Window& window);
 // What an input of unknown form is, as far as its first bytes show.
 std::string describe_unknown(std::string_view start);
 
-// Compressed, or in UTF-16.
+// Whether an input is compressed, or in UTF-16.
 bool is_packed_or_wide(std::string_view start);
 
 // Whether a text starts as nothing but traffic does, so that a fault in it is worth a report.

@@ -31,17 +31,19 @@ std::size_t SseFramer::read(const Window& window, Edits& edits) {
         edits.erase(window.bytes.substr(lines_.position() - 1, 1));
     }
     while (true) {
+        if (idle()) {
+            read_usual_events();
+        }
         if (state_ == State::idle || state_ == State::skipping_event) {
             held_ = lines_.position();
         }
-        const std::string_view parsed = parse_ahead();
         std::string_view line;
         if (!lines_.next(window, line)) {
             break;
         }
         after_drop_ = after_blank_ = false;
         if (!std::exchange(skipping_line_, false)) {
-            on_line(line, parsed);
+            on_line(line);
         }
     }
     window.at_end ? on_end() : on_partial_line();
@@ -52,39 +54,32 @@ std::size_t SseFramer::read(const Window& window, Edits& edits) {
     return finished;
 }
 
-// Most events start with data whose shape is cached. The match shows that it has no line end.
-[[gnu::always_inline]] inline std::string_view SseFramer::parse_ahead() {
-    std::string_view rest = after_blank_ ? lines_.upcoming(window_) : std::string_view();
-    if (!has_prefix(rest, data_field)) {
-        return {};
-    }
-    rest.remove_prefix(data_field.size() + (has_prefix(rest, "data: ") ? 1 : 0));
-    const std::string_view parsed = context_.parser.parse_prefix(rest);
-    lines_.resume_search_at(window_.offset_of(rest.data()) + parsed.size());
-    return parsed;
-}
-
-[[gnu::always_inline]] inline void SseFramer::on_line(std::string_view line,
-                                                      std::string_view parsed) {
-    if (line.empty()) {
-        on_blank();
-    } else if (window_.offset_of(end_of(line)) - held_ > context_.max_size) {
-        on_oversized(lines_.number());
-    } else if (end_of(parsed) == end_of(line)) {
-        on_data(parsed, parsed);
-    } else {
-        on_field(state_ == State::idle ? without_bom(line) : line); // Files may have been joined.
+// Most events are one line of data whose shape is cached. The match also finds the line's end.
+[[gnu::noinline]] void SseFramer::read_usual_events() {
+    for (std::string_view rest;
+         has_prefix(rest = between(window_.bytes.data() + lines_.position(), end_of(window_.bytes)),
+         data_field);) {
+        rest = {rest.data(), std::min(rest.size(), context_.max_size)};
+        rest.remove_prefix(has_prefix(rest, "data: ") ? 6
+                                                      : std::min(rest.size(), data_field.size()));
+        const std::string_view payload = context_.parser.parse_prefix(rest);
+        held_ = lines_.position();
+        if (payload.empty() || !lines_.pass_with_blank(window_, end_of(payload))) {
+            return;
+        }
+        frame_.line = lines_.next_number() - 2;
+        frame_.document = context_.parser.parsed();
+        emit(Kind::document, payload, *edits_);
+        has_content_ = true;
+        after_drop_ = false;
     }
 }
 
-[[gnu::always_inline]] inline void SseFramer::on_data(std::string_view payload,
-                                                      std::string_view parsed) {
+void SseFramer::on_data(std::string_view payload) {
     frame_.line = lines_.number();
-    if (parsed.empty() && payload == "[DONE]") {
+    if (payload == "[DONE]") {
         emit(Kind::end_mark, payload, *edits_);
-    } else if (const auto error =
-                   parsed.empty() ? context_.parser.parse(payload) : json::ParseError();
-               !error) {
+    } else if (const json::ParseError error = context_.parser.parse(payload); !error) {
         frame_.document = context_.parser.parsed();
         emit(Kind::document, payload, *edits_);
     } else if (json::is_unfinished(payload)) {
@@ -96,21 +91,27 @@ std::size_t SseFramer::read(const Window& window, Edits& edits) {
     close_data();
 }
 
-[[gnu::noinline]] void SseFramer::on_field(std::string_view line) {
-    const std::string_view name = line.substr(0, line.find(':'));
-    const std::string_view value = trim(line.substr(std::min(name.size() + 1, line.size())));
+void SseFramer::on_line(std::string_view line) {
+    if (!line.empty() && window_.offset_of(end_of(line)) - held_ > context_.max_size) {
+        on_oversized(lines_.number());
+        return;
+    }
+    line = state_ == State::idle ? without_bom(line) : line; // Files may have been joined.
     if (trim_front(line).empty()) {
         on_blank();
-        return;
+    } else if (state_ != State::skipping_event) {
+        on_field(line);
     }
-    if (state_ == State::skipping_event) {
-        return;
-    }
+}
+
+void SseFramer::on_field(std::string_view line) {
+    const std::string_view name = line.substr(0, line.find(':'));
+    const std::string_view value = trim(line.substr(std::min(name.size() + 1, line.size())));
     frame_.named_error = name == "event" ? value == "error" : frame_.named_error;
     if (state_ == State::gathering) {
         gathered_end_ = window_.offset_of(end_of(line)) - held_;
     } else if (name == "data" && !value.empty()) {
-        on_data(value, {});
+        on_data(value);
     } else if (name.empty() && state_ == State::idle) {
         frame_.line = lines_.number();
         emit(Kind::comment, value, *edits_);
@@ -140,7 +141,7 @@ void SseFramer::on_stray(std::string_view text) {
     emit(Kind::stray, text, *edits_);
 }
 
-[[gnu::always_inline]] inline void SseFramer::on_blank() {
+void SseFramer::on_blank() {
     if (state_ == State::gathering) {
         on_gathered(false);
     } else if (frame_.named_error) {
@@ -156,7 +157,7 @@ void SseFramer::on_stray(std::string_view text) {
     after_blank_ = true;
 }
 
-[[gnu::noinline]] void SseFramer::on_gathered(bool cut) {
+void SseFramer::on_gathered(bool cut) {
     const std::string_view lines = held().substr(gathered_begin_, gathered_end_ - gathered_begin_);
     const JoinedData data(lines);
     Edits of_event(held());
@@ -180,7 +181,7 @@ void SseFramer::on_stray(std::string_view text) {
     has_content_ = true;
 }
 
-[[gnu::noinline]] void SseFramer::on_unread(std::string_view text, const char* cause, bool cut) {
+void SseFramer::on_unread(std::string_view text, const char* cause, bool cut) {
     frame_.document = {};
     frame_.cause = cause;
     cut = cut && !frame_.named_error && json::is_unfinished(text);
@@ -191,7 +192,7 @@ void SseFramer::on_stray(std::string_view text) {
     }
 }
 
-[[gnu::noinline]] void SseFramer::on_oversized(std::uint64_t line) {
+void SseFramer::on_oversized(std::uint64_t line) {
     if (state_ != State::skipping_event) {
         frame_.line = state_ == State::gathering ? frame_.line : line;
         emit(Kind::invalid, describe_oversized("an event", context_.max_size), *edits_);
@@ -254,7 +255,7 @@ void SseFramer::gather(std::string_view payload, bool is_stray) {
     }
 }
 
-[[gnu::always_inline]] inline void SseFramer::close_data() {
+void SseFramer::close_data() {
     if (context_.drop_comments) {
         erase_comments(held(), *edits_);
     }

@@ -24,9 +24,9 @@ private:
         skipping_event, // The rest of an oversized event passes.
     };
 
-    std::string_view parse_ahead();
-    void on_line(std::string_view line, std::string_view parsed);
-    void on_data(std::string_view payload, std::string_view parsed);
+    void read_usual_events();
+    void on_line(std::string_view line);
+    void on_data(std::string_view payload);
     void on_field(std::string_view line);
     void on_stray(std::string_view text);
     void on_blank();

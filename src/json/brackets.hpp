@@ -26,7 +26,7 @@ private:
 
     std::bitset<max_depth> in_array_;
     std::size_t depth_ = 0;
-    char last_ = '\0'; // the last byte outside strings and whitespace
+    char last_ = '\0'; // This is the last byte outside strings and whitespace.
     bool in_string_ = false;
     bool escaping_ = false;
     Damage damage_ = Damage::none;

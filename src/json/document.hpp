@@ -15,10 +15,10 @@ inline constexpr std::size_t max_text_size = 0xFFFFFFFF;
 // Where one value stands in its text. Nodes are in the order of the text, a container before its
 // children. Numbers that follow each other in an array share a node, to keep embeddings small.
 struct Node {
-    std::uint32_t start; // of the member's key, or `begin` for an element
+    std::uint32_t start; // A member starts at its key, and an element at `begin`.
     std::uint32_t begin;
-    std::uint32_t end;  // of a scalar; a container finds its own when asked
-    std::uint32_t span; // nodes from this one to its next sibling
+    std::uint32_t end;  // Only a scalar has this. A container finds its end when asked.
+    std::uint32_t span; // The next sibling is this many nodes further on.
 };
 
 // A value in a document, or an absent one. It owns nothing.
@@ -30,7 +30,7 @@ public:
     explicit operator bool() const { return node_ != nullptr; }
     bool operator==(const Value& other) const { return node_ == other.node_; }
     const Node* node() const { return node_; }
-    // The value that many nodes on, or an absent one for 0.
+    // Returns the value that many nodes further on. 0 gives an absent one.
     Value descendant(std::uint32_t nodes) const {
         return nodes != 0 ? Value(text_, node_ + nodes) : Value();
     }
@@ -44,7 +44,7 @@ public:
     bool is_boolean() const { return is_true() || lead() == 'f'; }
     bool is_number() const { return is_digit(lead()) || lead() == '-'; }
     bool has_children() const { return node_ != nullptr && node_->span > 1; }
-    // Absent, null, "", [] or {}.
+    // Whether it is absent, null, "", [] or {}.
     bool is_empty() const {
         return !*this || is_null() ||
                (is_string() ? string().empty() : is_container() && !has_children());
@@ -56,7 +56,7 @@ public:
                            : std::string_view();
     }
     bool is(std::string_view word) const { return spells(string(), word); }
-    // The value as it is spelt.
+    // The value's own bytes in the text.
     std::string_view raw() const {
         if (node_ == nullptr) {
             return {};
@@ -80,9 +80,9 @@ public:
         }
         return between(member_begins_at() + 1, quote);
     }
-    bool has_key(std::string_view word) const { return spells(key(), word); }
+    [[gnu::always_inline]] bool has_key(std::string_view word) const { return spells(key(), word); }
 
-    // The last member of that name.
+    // Returns the last member of that name, or an absent value.
     Value operator[](std::string_view word) const;
 
     // The value itself if it is an array, and else an absent one, which has no children.
@@ -122,10 +122,12 @@ inline Value::Iterator Value::end() const {
     return Iterator({text_, node_ != nullptr ? node_ + node_->span : nullptr});
 }
 
-inline Value Value::operator[](std::string_view word) const {
+[[gnu::always_inline]] inline Value Value::operator[](std::string_view word) const {
     Value found;
     for (const Value member : *this) {
-        if (member.has_key(word)) {
+        // The first letter rules out most keys before their end has to be found.
+        const char first = member.member_begins_at()[1];
+        if ((first == word.front() || first == '\\') && member.has_key(word)) {
             found = member;
         }
     }

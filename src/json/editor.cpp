@@ -54,8 +54,8 @@ std::string_view spacing_beside(Value child) {
 }
 
 void remove_children(Edits& edits, const std::vector<Value>& children) {
-    std::string_view opening;        // the whitespace before a first child that is removed
-    const char* new_first = nullptr; // the child that is first once it is gone
+    std::string_view opening;        // This whitespace stood before a removed first child.
+    const char* new_first = nullptr; // This child is the first once that is gone.
     for (const Value child : children) {
         const char* const begin = child.member_begins_at();
         const char* const end = end_of(child.raw());

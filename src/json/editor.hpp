@@ -55,7 +55,7 @@ private:
     Value object_;
     Edits* edits_ = nullptr;
     std::vector<Value> removed_;
-    bool filled_ = false; // the object was empty, and has been given a member
+    bool filled_ = false; // The object was empty, and has been given a member.
 };
 
 } // namespace ra::json

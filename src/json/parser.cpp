@@ -110,7 +110,7 @@ private:
     const char* text_;
     const std::uint32_t* token_;
     Node* node_;
-    const std::uint32_t* run_end_ = nullptr; // where a number would continue the last run
+    const std::uint32_t* run_end_ = nullptr; // A number at this token would join the last node.
 };
 
 // In a text that is otherwise valid, every backslash is in a string.
@@ -202,7 +202,7 @@ ParseError Parser::parse(std::string_view text, Document& document) {
 
 bool is_utf8(std::string_view text) { return simdjson::validate_utf8(text.data(), text.size()); }
 
-std::string minified(std::string_view text) {
+[[gnu::noinline]] std::string minified(std::string_view text) {
     std::string result(text.size() + padding, '\0');
     std::size_t size = 0;
     if (simdjson::minify(text.data(), text.size(), result.data(), size) != simdjson::SUCCESS) {

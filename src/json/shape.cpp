@@ -6,7 +6,8 @@
 namespace ra::json {
 namespace {
 
-// The end of the new value in an old scalar's place. An element may be a run of numbers.
+// Finds the end of the value that stands in an old scalar's place. In an array, a run of numbers
+// counts as one value.
 const char* slot_end(const Node& node, const char* at, const char* end) {
     const char* value_end = scalar_end(at, end);
     if (node.start == node.begin && value_end != nullptr && is_digit(value_end[-1])) {
@@ -56,6 +57,12 @@ void Shape::remember(const Document& other) {
     Node* node = document.nodes.begin();
     std::size_t old_at = 0;
     const char* at = text.data();
+    // Up to the scalar that changed first last time, the texts are mostly equal, and memcmp has
+    // wider registers to find that out with.
+    if (const std::size_t lead = document.nodes[changed_[0]].begin;
+        lead < static_cast<std::size_t>(end - at) && std::memcmp(old.data(), at, lead) == 0) {
+        at += old_at = lead;
+    }
     while (true) {
         const std::size_t same = common_prefix(
             &old[old_at], at, std::min(old.size() - old_at, static_cast<std::size_t>(end - at)));
@@ -83,7 +90,7 @@ void Shape::remember(const Document& other) {
     return true;
 }
 
-// The scalar after that node in which the offset lies, or at whose end.
+// Finds the scalar after that node in which the offset lies, or at whose end it is.
 Node* Shape::find_slot(Node* after, Node* likely, std::size_t offset) {
     if (likely > after && likely->begin <= offset && offset < likely->end) {
         return likely;
@@ -113,8 +120,13 @@ void Shape::apply(const Change* changes, std::size_t count, std::string_view tex
         }
         before = shift;
     }
+    // A block at a time is quicker than memcpy for the few bytes that follow a token.
     copy_.resize(kept);
-    copy_.append(text.substr(kept));
+    char* const to = copy_.prepare(text.size() - kept) - kept;
+    for (std::size_t at = kept; at < text.size(); at += padding) {
+        std::memcpy(to + at, text.data() + at, padding);
+    }
+    copy_.resize(text.size());
 }
 
 } // namespace ra::json

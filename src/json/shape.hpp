@@ -17,7 +17,7 @@ public:
     static constexpr std::size_t max_size = 4096; // Longer texts seldom repeat a shape.
     static constexpr std::size_t max_nodes = max_size / 2;
 
-    // The same for documents of one shape, and seldom for others.
+    // Documents of one shape have the same hash, and others seldom do.
     static std::uint64_t hash_of(const Document& document);
 
     // The text is no longer than `max_size`.

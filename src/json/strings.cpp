@@ -18,7 +18,7 @@ char translate(char c, std::string_view from, std::string_view to, char otherwis
     return found != from.end() ? to[static_cast<std::size_t>(found - from.begin())] : otherwise;
 }
 
-// The UTF-16 unit of a leading \uXXXX, or 0.
+// Returns the UTF-16 unit of a leading \uXXXX, or 0 if there is none.
 char32_t leading_unit(std::string_view escaped) {
     std::uint16_t unit = 0;
     if (escaped.size() >= unicode_escape_size && escaped.starts_with("\\u")) {

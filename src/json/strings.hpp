@@ -38,7 +38,7 @@ std::size_t unescaped_size(std::string_view escaped);
 std::string escaped(std::string_view text);
 std::string quoted(std::string_view text);
 
-// For a view into padded text.
+// The text must be a view into a padded buffer.
 inline bool has_escape(std::string_view escaped) {
     for (std::size_t at = 0; at < escaped.size(); at += sizeof(Block)) {
         if (const unsigned found = lane_bits(load_block(&escaped[at]) == '\\'); found != 0) {
@@ -60,7 +60,7 @@ inline bool has_escape(std::string_view escaped) {
 // Joins a surrogate pair whose halves come in two pieces of one text.
 class PairJoiner {
 public:
-    // The piece, after the half that was held and less a first half at its end.
+    // Puts a held half before the piece, and holds back a first half at its end.
     std::string_view join(std::string_view piece);
     std::string_view rest();
 

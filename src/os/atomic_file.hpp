@@ -30,7 +30,7 @@ private:
     std::string path_;
     std::optional<struct stat> old_;
     const Descriptor& source_;
-    std::string target_; // with symlinks followed
+    std::string target_; // This is the path with its symlinks followed.
     std::string temporary_;
     Descriptor file_;
 };

@@ -42,7 +42,7 @@ public:
     ~Descriptor();
 
     static Descriptor open(const std::string& path);
-    // Not open if there is no such file.
+    // The result is not open if there is no such file.
     static Descriptor open_if_there(const std::string& path);
 
     explicit operator bool() const { return number_ >= 0; }
@@ -56,7 +56,7 @@ public:
     void write(std::string_view bytes) const;
     std::string read_all() const;
 
-    // For regular files.
+    // These two are for regular files.
     std::size_t read_at(std::span<char> room, std::uint64_t offset) const;
     std::uint64_t seek(off_t offset, int whence) const;
 
