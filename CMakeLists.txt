@@ -7,8 +7,8 @@ project(
 
 option(BUILD_TESTING "Build the tests" ON)
 option(RA_WERROR "Treat warnings as errors" OFF)
-option(RA_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
-option(RA_FUZZ "Build the libFuzzer targets (needs clang)" OFF)
+option(RA_SANITIZE "Build with ASan and UBSan, and build the fuzzer (needs clang)" OFF)
+option(RA_UNITY "Compile each folder as one unit" ON)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -24,10 +24,10 @@ include(scripts/cmake/dependencies.cmake)
 
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wsign-conversion
                     $<$<BOOL:${RA_WERROR}>:-Werror>)
-if(RA_SANITIZE OR RA_FUZZ)
+if(RA_SANITIZE)
   add_compile_options(-O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all
-                      -D_GLIBCXX_ASSERTIONS $<$<BOOL:${RA_FUZZ}>:-fsanitize=fuzzer-no-link>)
-  add_link_options(-fsanitize=address,undefined)
+                      -D_GLIBCXX_ASSERTIONS -fsanitize=fuzzer-no-link)
+  add_link_options(-fsanitize=address,undefined,fuzzer-no-link)
 elseif(CMAKE_BUILD_TYPE STREQUAL Release)
   # One event passes through every layer, so calls across files are worth inlining.
   include(CheckIPOSupported)
@@ -36,6 +36,13 @@ endif()
 
 file(GLOB sources CONFIGURE_DEPENDS src/*/*.cpp)
 add_library(core OBJECT ${sources})
+# Each folder is compiled as one unit, since most of a file's time goes to the headers it shares.
+foreach(source ${sources})
+  cmake_path(GET source PARENT_PATH folder)
+  cmake_path(GET folder FILENAME group)
+  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+endforeach()
+set_target_properties(core PROPERTIES UNITY_BUILD ${RA_UNITY} UNITY_BUILD_MODE GROUP)
 target_include_directories(core PUBLIC src)
 target_compile_definitions(core PRIVATE RA_VERSION="${PROJECT_VERSION}")
 target_link_libraries(core PUBLIC fmt::fmt-header-only Threads::Threads

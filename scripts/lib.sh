@@ -39,6 +39,13 @@ build_in() {
     cmake --build "$folder" --parallel "$cores" --target "$target"
 }
 
+# The tests and the fuzzers share one build under ASan and UBSan. Only clang has libFuzzer.
+build_sanitized() {
+    need clang libclang-rt-dev
+    build_in "$root/build/sanitize" all -DRA_SANITIZE=ON -DCMAKE_BUILD_TYPE=Debug \
+        -DCMAKE_C_COMPILER=clang -DCMAKE_CXX_COMPILER=clang++
+}
+
 need_node_modules() {
     command -v npm >/dev/null 2>&1 || need nodejs npm
     [ -d "$root/tests/clients/node_modules" ] ||

@@ -1,3 +1,8 @@
+set(CMAKE_UNITY_BUILD ${RA_UNITY})
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+set_source_files_properties(unit/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+add_compile_options(-O1) # The tests' own code is not worth the time that more would take.
+
 add_library(test-support OBJECT support/filtering.cpp support/grammar.cpp support/promises.cpp)
 target_include_directories(test-support PUBLIC .)
 target_link_libraries(test-support PUBLIC core)
@@ -27,15 +32,10 @@ set_tests_properties(command-recordings PROPERTIES SKIP_REGULAR_EXPRESSION "skip
 add_test(NAME golden-folder COMMAND reasoning-alias -d recorded -o golden --check
          WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/fixtures/golden-folder)
 
-# Any compiler checks the fuzz targets' sources. Only clang can link them.
-add_custom_target(fuzzers)
-foreach(target entry cassette framers http parser tags)
-  add_library(fuzz-${target}-code OBJECT fuzz/${target}.cpp)
-  target_link_libraries(fuzz-${target}-code PUBLIC test-support)
-  if(RA_FUZZ AND NOT target STREQUAL entry)
-    add_executable(fuzz-${target})
-    add_dependencies(fuzzers fuzz-${target})
-    target_link_libraries(fuzz-${target} PRIVATE fuzz-${target}-code fuzz-entry-code test-support
-                                                 core -fsanitize=fuzzer)
-  endif()
-endforeach()
+# Any compiler checks the fuzzer's source. Only clang can link it.
+add_library(fuzz-code OBJECT fuzz/targets.cpp)
+target_link_libraries(fuzz-code PUBLIC test-support)
+if(RA_SANITIZE)
+  add_executable(fuzzer)
+  target_link_libraries(fuzzer PRIVATE fuzz-code test-support core -fsanitize=fuzzer)
+endif()
