@@ -6,6 +6,9 @@
 #include <array>
 #include <bit>
 #include <charconv>
+#include <numeric>
+#include <utility>
+#include <vector>
 
 namespace ra {
 
@@ -39,6 +42,35 @@ std::string with_commas(std::string_view words) {
         list.append(c == ' ' ? "," : "").push_back(c);
     }
     return list;
+}
+
+std::string did_you_mean(std::string_view text, std::string_view words) {
+    const auto edit_distance = [typed = lowered(text.substr(0, 100))](std::string_view word) {
+        std::vector<std::size_t> row(word.size() + 1);
+        std::iota(row.begin(), row.end(), 0);
+        for (const char c : typed) {
+            std::size_t diagonal = row[0]++;
+            for (std::size_t at = 1; at < row.size(); ++at) {
+                const std::size_t replaced =
+                    std::exchange(diagonal, row[at]) + (word[at - 1] == c ? 0 : 1);
+                row[at] = std::min({row[at] + 1, row[at - 1] + 1, replaced});
+            }
+        }
+        return row.back();
+    };
+    std::string hint;
+    for (std::size_t best = text.size() / 4 + 2; !words.empty();) {
+        const std::string_view word = words.substr(0, words.find(' '));
+        // A word that was only begun is one slip away, however much of it is missing.
+        const std::size_t distance =
+            text.size() > 4 && word.starts_with(text) ? 1 : edit_distance(word);
+        if (distance < best) {
+            best = distance;
+            hint = fmt::format("did you mean '{}'? ", word);
+        }
+        words.remove_prefix(std::min(word.size() + 1, words.size()));
+    }
+    return hint;
 }
 
 std::string lowered(std::string_view text) {

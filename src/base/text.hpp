@@ -71,6 +71,8 @@ std::uint64_t count_line_ends(std::string_view text);
 
 // Turns "a b c" into "a, b, c".
 std::string with_commas(std::string_view words);
+// Returns "did you mean 'WORD'? " for the one of these words that the text is a slip of, if any.
+std::string did_you_mean(std::string_view text, std::string_view words);
 std::string lowered(std::string_view text);
 bool equal_ignoring_case(std::string_view left, std::string_view right);
 std::optional<std::uint64_t> parse_count(std::string_view digits);

@@ -111,18 +111,22 @@ void Interpreter::read(Delta& delta, ExtractState& state, const Extraction& extr
 void Interpreter::read_parts(Delta& delta, ExtractState& state, const Extraction& extraction,
                              bool starts_open) {
     Storage& own = storage();
-    auto& [removed, new_texts, answer_has_no_part] = own.part_changes;
-    removed.clear();
+    std::vector<PartChanges::NewText>& new_texts = own.part_changes.new_texts;
+    own.part_changes.removed.clear();
     new_texts.clear();
     own.kept.clear();
     const TagReader::Split split{own.lifted, own.answer};
     bool has_thinking = false;
+    bool keeps_own = false;
     bool only_plain_text = true;
     for (const Value part : delta.message["content"]) {
-        if (is_thinking_part(part)) {
+        if (const Value pieces = thinking_of(part)) {
             has_thinking = state.had_thinking_part = true;
             starts_open = false;
-            only_plain_text = read_thinking_part(part, extraction.lifts_parts) && only_plain_text;
+            const bool is_mistrals = pieces.has_key("thinking");
+            const bool lift = is_mistrals ? extraction.lifts_parts : extraction.lifts;
+            keeps_own = keeps_own || (is_mistrals && !lift);
+            only_plain_text &= read_thinking_part(part, pieces, lift, extraction.drops_signed);
         } else if (const Value text = text_of_part(part)) {
             const std::size_t offset = own.answer.size();
             extraction.tags.empty()
@@ -137,6 +141,16 @@ void Interpreter::read_parts(Delta& delta, ExtractState& state, const Extraction
     if (delta.last) {
         state.tags.release(starts_open, split);
     }
+    finish_parts(delta, state, extraction, only_plain_text);
+    delta.keeps_thinking_part = keeps_own;
+    add_lifted(delta, state, has_thinking && !keeps_own ? from_parts : from_tags);
+}
+
+// Decides what has to become of the array.
+void Interpreter::finish_parts(Delta& delta, const ExtractState& state,
+                               const Extraction& extraction, bool only_plain_text) {
+    Storage& own = storage();
+    auto& [removed, new_texts, answer_has_no_part] = own.part_changes;
     answer_has_no_part = new_texts.empty() && !own.answer.empty();
     if (delta.whole && !state.tags.saw_block()) {
         new_texts.clear(); // With no tag, whitespace that was held stays in the part that had it.
@@ -145,7 +159,6 @@ void Interpreter::read_parts(Delta& delta, ExtractState& state, const Extraction
     }
 
     delta.answer = own.answer.view();
-    delta.keeps_thinking_part = has_thinking && !extraction.lifts_parts;
     delta.kept = own.kept.view();
     delta.part_changes = &own.part_changes;
     const bool lifted = !removed.empty() || (delta.whole && state.tags.saw_block());
@@ -154,28 +167,29 @@ void Interpreter::read_parts(Delta& delta, ExtractState& state, const Extraction
     } else if (extraction.lifts) {
         delta.content = Delta::Content::changed_parts;
     }
-    add_lifted(delta, state, has_thinking && extraction.lifts_parts ? from_parts : from_tags);
 }
 
-// Returns whether all of the part goes. What is not text, such as a reference, stays in it.
-bool Interpreter::read_thinking_part(Value part, bool lift) {
+// Returns whether all of the part goes. What is not text, such as a reference, stays in it, and a
+// signed part stays whole, since its signature has to go back to the server with its text.
+bool Interpreter::read_thinking_part(Value part, Value pieces, bool lift, bool drops_signed) {
     Storage& own = storage();
     std::vector<Value>& removed = own.part_changes.removed;
     const std::size_t removed_before = removed.size();
+    const bool removes = lift && (drops_signed || !is_signed(part, pieces));
     bool only_text = true;
-    for (const Value piece : part["thinking"]) {
-        const Value text = text_of_part(piece);
+    for (const Value piece : pieces) {
+        const Value text = text_of_piece(piece);
         (lift ? own.lifted : own.kept).append(text.string());
         only_text = only_text && text;
-        if (text && lift) {
+        if (text && removes) {
             removed.push_back(piece);
         }
     }
-    if (only_text && lift) {
+    if (only_text && removes) {
         removed.resize(removed_before);
         removed.push_back(part);
     }
-    return only_text && lift;
+    return only_text && removes;
 }
 
 // A block is always reasoning. Only what repeats a field is left out.
@@ -208,7 +222,9 @@ void Interpreter::add_lifted(Delta& delta, ExtractState& state, Source source) {
 
 [[gnu::noinline]] bool says_anything(const Message& message) {
     for (std::size_t row = 0; row < message_keys.size(); ++row) {
-        if (row != MessageKey("role").index && !message[MessageKey(row)].is_empty()) {
+        if (row != MessageKey("role").index &&
+            row != MessageKey("provider_specific_fields").index &&
+            !message[MessageKey(row)].is_empty()) {
             return true;
         }
     }

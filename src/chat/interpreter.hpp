@@ -13,7 +13,8 @@ namespace ra::chat {
 struct Extraction {
     std::span<const Tag> tags{};
     bool lifts = false;       // Reasoning in the content is taken out of it.
-    bool lifts_parts = false; // So are thinking parts.
+    bool lifts_parts = false; // So are Mistral's parts, unless the mode writes such parts itself.
+    bool drops_signed = false;
     bool starts_open = false;
     bool flattens = false; // Text parts alone become a string, even if nothing was lifted.
     // This many source fields do not reach the output, so none of them may be passed over.
@@ -52,7 +53,9 @@ private:
     void read_content(Delta& delta, ExtractState& state, const Extraction& extraction);
     void read_parts(Delta& delta, ExtractState& state, const Extraction& extraction,
                     bool starts_open);
-    bool read_thinking_part(json::Value part, bool lift);
+    bool read_thinking_part(json::Value part, json::Value pieces, bool lift, bool drops_signed);
+    void finish_parts(Delta& delta, const ExtractState& state, const Extraction& extraction,
+                      bool only_plain_text);
     void add_lifted(Delta& delta, ExtractState& state, Source source);
     Storage& storage();
 

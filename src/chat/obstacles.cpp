@@ -24,14 +24,21 @@ std::string_view find_obstacle(const Message& message, Mode mode) {
         const Value content = message["content"];
         return can_hold_text(content) || content.is_array() ? "" : no_place;
     }
-    if (first.is_string() && second.is_string()) {
-        return is_copy(first.string(), second.string()) || is_copy(second.string(), first.string())
-                   ? ""
-                   : "a message was left as it is: its reasoning and reasoning_content differ";
+    const auto differ = [](Value left, Value right) {
+        return left.is_string() && right.is_string() && !is_copy(left.string(), right.string()) &&
+               !is_copy(right.string(), left.string());
+    };
+    if (differ(first, second)) {
+        return "a message was left as it is: its reasoning and reasoning_content differ";
     }
-    const bool has_place = (mode != Mode::reasoning_content && can_hold_text(first)) ||
-                           (mode != Mode::reasoning && can_hold_text(second));
-    return has_place ? "" : no_place;
+    if (mode == Mode::duplicate) {
+        return can_hold_text(first) || can_hold_text(second) ? "" : no_place;
+    }
+    const Value named = message[field_of(mode)];
+    if (mode == Mode::thinking && (differ(named, first) || differ(named, second))) {
+        return "a message was left as it is: its thinking and its reasoning differ";
+    }
+    return can_hold_text(named) ? "" : no_place;
 }
 
 bool has_reasoning_to_write(const Delta& delta, Mode mode) {

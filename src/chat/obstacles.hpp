@@ -12,6 +12,13 @@ inline bool can_hold_text(json::Value field) {
     return !field || field.is_string() || field.is_null();
 }
 
+// The field that a rename writes.
+inline MessageKey field_of(Mode rename) {
+    return rename == Mode::reasoning  ? MessageKey("reasoning")
+           : rename == Mode::thinking ? MessageKey("thinking")
+                                      : MessageKey("reasoning_content");
+}
+
 // Says what keeps a mode from writing reasoning into this message, or nothing.
 std::string_view find_obstacle(const Message& message, Mode mode);
 

@@ -12,12 +12,12 @@ namespace ra::chat {
 inline constexpr auto body_keys = std::to_array<std::string_view>(
     {"id", "object", "created", "model", "choices", "usage", "error", "messages", "stream",
      "message", "done", "base_resp"});
-inline constexpr auto choice_keys =
-    std::to_array<std::string_view>({"index", "delta", "message", "finish_reason", "error"});
+inline constexpr auto choice_keys = std::to_array<std::string_view>(
+    {"index", "delta", "message", "finish_reason", "error", "usage"});
 // The source fields come first, so that a Source is also the row of its key.
 inline constexpr auto message_keys = [] {
     constexpr auto others = std::to_array<std::string_view>(
-        {"content", "role", "refusal", "tool_calls", "function_call"});
+        {"content", "role", "refusal", "tool_calls", "function_call", "provider_specific_fields"});
     std::array<std::string_view, source_fields.size() + others.size()> keys;
     std::ranges::copy(others,
                       std::ranges::transform(source_fields, keys.begin(), &SourceField::name).out);

@@ -20,14 +20,31 @@ inline bool is_plain_text_part(json::Value part) {
     return part.node()->span == 3 && text_of_part(part);
 }
 
-// This is Mistral's form. Anthropic's blocks have the same type, but a string for their thinking.
-inline bool is_thinking_part(json::Value part) {
-    return part["thinking"].is_array() && part["type"].is("thinking");
+// Returns the array of pieces of Mistral's thinking part or Databricks' reasoning part.
+// Anthropic's blocks have Mistral's type, but a string for their thinking.
+inline json::Value thinking_of(json::Value part) {
+    const json::Value type = part["type"];
+    return type.is("thinking")    ? part["thinking"].elements()
+           : type.is("reasoning") ? part["summary"].elements()
+                                  : json::Value();
+}
+
+inline json::Value text_of_piece(json::Value piece) {
+    const json::Value text = piece["text"];
+    return text.is_string() && piece["type"].string().ends_with("text") ? text : json::Value();
+}
+
+inline bool is_signed(json::Value part, json::Value pieces) {
+    bool found = !part["signature"].is_empty();
+    for (const json::Value piece : pieces) {
+        found = found || !piece["signature"].is_empty();
+    }
+    return found;
 }
 
 // A thinking part that is all text: no references, and no signature.
 inline bool is_plain_thinking_part(json::Value part) {
-    bool plain = is_thinking_part(part) && part["signature"].is_empty();
+    bool plain = thinking_of(part) && part["thinking"] && part["signature"].is_empty();
     for (const json::Value piece : part["thinking"]) {
         plain = plain && text_of_part(piece);
     }

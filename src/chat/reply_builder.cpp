@@ -35,6 +35,7 @@ Extraction extraction_for(const Settings& settings, Mode mode, bool is_response)
         result.tags =
             settings.tags.all().subspan(writes == Mode::tags && !result.starts_open ? 1 : 0);
         result.flattens = is_response;
+        result.drops_signed = mode == Mode::strip;
     }
     return result;
 }
@@ -198,6 +199,10 @@ void ReplyBuilder::on_choice(const Body& body, std::size_t position, bool last, 
         return;
     }
     const std::size_t slot = route_.slot = reply_->slot_of(choice, position);
+    if (settings_.read_only && choice["usage"].has_children() &&
+        !body.last("usage").has_children()) {
+        reply_->usage = json::minified(choice["usage"].raw()); // Kimi has it here.
+    }
     if (!finish.empty()) {
         reply_->finish(slot, finish);
         // Some streams change their id on the way, and the next reply is compared with the last.

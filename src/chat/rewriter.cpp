@@ -38,6 +38,7 @@ void Rewriter::rewrite(const Delta& delta, const Rule& rule, InlineState* state,
         break;
     case Mode::reasoning:
     case Mode::reasoning_content:
+    case Mode::thinking:
         rename(delta, rule);
         break;
     case Mode::tags:
@@ -70,8 +71,10 @@ void Rewriter::duplicate(const Delta& delta) {
 }
 
 void Rewriter::rename(const Delta& delta, const Rule& rule) {
-    const MessageKey key(rule.mode == Mode::reasoning ? 0U : 1U);
-    const MessageKey other_key(1 - key.index);
+    const MessageKey key = field_of(rule.mode);
+    const bool removes_both = key.index >= spellings;
+    const MessageKey other_key(
+        key.index == 0 || (removes_both && !delta.message["reasoning"].is_string()) ? 1U : 0U);
     const Value named = delta.message[key];
     const Value other = delta.message[other_key];
     std::string_view text = delta.reasoning;
@@ -98,11 +101,14 @@ void Rewriter::rename(const Delta& delta, const Rule& rule) {
         }
     }
     remove_text(delta.message, other_key);
+    if (removes_both) {
+        remove_text(delta.message, MessageKey(1 - other_key.index));
+    }
     if (delta.message.repeats()) {
         remove_text(delta.message, key, named);
     }
     if (rule.only) {
-        remove_sources(delta.message, spellings);
+        remove_sources(delta.message, spellings, key.index);
     }
     if (has_value && named) {
         json::set_string(*edits_, named, text);
@@ -295,11 +301,22 @@ void Rewriter::remove_text(const Message& message, MessageKey key, Value except)
     });
 }
 
-void Rewriter::remove_sources(const Message& message, Source first) {
+void Rewriter::remove_sources(const Message& message, Source first, Source except) {
+    // LiteLLM repeats the fields in an object of its own.
+    std::vector<Value> copies;
+    for (const Value member : message["provider_specific_fields"]) {
+        if (std::ranges::any_of(source_fields, [&](const SourceField& field) {
+                return member.has_key(field.name);
+            })) {
+            copies.push_back(member);
+        }
+    }
+    json::remove_children(*edits_, copies);
 #pragma GCC unroll 16
     for (Source source = first; source < source_fields.size(); ++source) {
         message.each(MessageKey(source), [&](Value copy) {
-            if (!source_fields[source].only_as_string || can_hold_text(copy)) {
+            if (source != except &&
+                (!source_fields[source].only_as_string || can_hold_text(copy))) {
                 editor_.remove(copy);
             }
         });

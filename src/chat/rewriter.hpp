@@ -39,7 +39,7 @@ private:
     void write_changed_parts(const Delta& delta, std::string_view prefix);
     void remove_text(const Message& message, MessageKey key, json::Value except = {});
     void remove_other_contents(const Message& message, json::Value content);
-    void remove_sources(const Message& message, Source first);
+    void remove_sources(const Message& message, Source first, Source except = no_source);
 
     const Settings& settings_;
     Edits* edits_ = nullptr;

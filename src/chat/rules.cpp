@@ -27,6 +27,7 @@ constexpr auto named_modes = std::to_array<NamedMode>({
     {"duplicate", Mode::duplicate, Direction::response},
     {"reasoning", Mode::reasoning, {}},
     {"reasoning_content", Mode::reasoning_content, {}},
+    {"thinking", Mode::thinking, {}},
     {"tags", Mode::tags, {}},
     {"parts", Mode::parts, Direction::request},
     {"strip", Mode::strip, {}},
@@ -41,8 +42,9 @@ Mode parse_mode(std::string_view name, Direction direction) {
             return known.mode;
         }
     }
-    throw UsageError(fmt::format("'{}' is not a {} mode; use one of: {}", name,
+    throw UsageError(fmt::format("'{}' is not a {} mode; {}use one of: {}", name,
                                  direction == Direction::request ? "request" : "response",
+                                 did_you_mean(name, mode_names(direction)),
                                  with_commas(mode_names(direction))));
 }
 
@@ -52,8 +54,9 @@ void add_modifier(Rule& rule, std::string_view name, Direction direction) {
         throw UsageError(
             fmt::format("'+{}' is not a modifier; use +only, +fill or +fill-all", name));
     }
-    if (rule.mode != Mode::reasoning && rule.mode != Mode::reasoning_content) {
-        throw UsageError(fmt::format("'+{}' can only follow reasoning or reasoning_content", name));
+    if (!is_rename(rule.mode)) {
+        throw UsageError(
+            fmt::format("'+{}' can only follow reasoning, reasoning_content or thinking", name));
     }
     if (modifier == "only") {
         rule.only = true;
@@ -89,6 +92,14 @@ void add_rules_line(std::string_view line, Rules& request, Rules& response) {
 }
 
 } // namespace
+
+std::string Rule::spelt() const {
+    return fmt::format("{}{}{}", std::ranges::find(named_modes, mode, &NamedMode::mode)->name,
+                       only ? "+only" : "",
+                       fill == Fill::none         ? ""
+                       : fill == Fill::tool_turns ? "+fill"
+                                                  : "+fill-all");
+}
 
 void Rules::add(std::string_view text) {
     const std::size_t equals = text.rfind('=');

@@ -9,11 +9,25 @@
 namespace ra::chat {
 
 enum class Direction : std::uint8_t { request, response };
-enum class Mode : std::uint8_t { off, duplicate, reasoning, reasoning_content, tags, parts, strip };
+enum class Mode : std::uint8_t {
+    off,
+    duplicate,
+    reasoning,
+    reasoning_content,
+    thinking,
+    tags,
+    parts,
+    strip
+};
 enum class Fill : std::uint8_t { none, tool_turns, all_turns };
+
+constexpr bool is_rename(Mode mode) { return mode >= Mode::reasoning && mode <= Mode::thinking; }
 
 // A mode with its modifiers.
 struct Rule {
+    // The rule as a user would write it.
+    std::string spelt() const;
+
     Mode mode = Mode::off;
     bool only = false;
     Fill fill = Fill::none;

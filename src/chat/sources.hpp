@@ -25,6 +25,14 @@ inline std::string_view details_text(json::Value field, Buffer& storage) {
     return storage.view();
 }
 
+inline std::string_view blocks_text(json::Value field, Buffer& storage) {
+    storage.clear();
+    for (const json::Value block : field.elements()) {
+        storage.append(block["thinking"].string());
+    }
+    return storage.view();
+}
+
 struct SourceField {
     std::string_view name;
     std::string_view (*text)(json::Value field, Buffer& storage) = string_text;
@@ -39,6 +47,7 @@ inline constexpr auto source_fields = std::to_array<SourceField>({
     {"reasoning_text"},                  // Copilot
     {"thinking", string_text, true},     // Ollama's own API
     {"reasoning_details", details_text}, // OpenRouter, Snowflake
+    {"thinking_blocks", blocks_text},    // LiteLLM
     {"reasoning_opaque", no_text},       // Copilot's signature
 });
 

@@ -5,21 +5,21 @@
 
 #include <fmt/format.h>
 
+#include <cctype>
 #include <utility>
 
 namespace ra::chat {
 namespace {
 
-// How much of the text comes before its first '<', plain or escaped.
-std::size_t before_angle_bracket(std::string_view text) {
+// Counts the bytes before the first character with which a closing tag may start.
+std::size_t before_closing(std::string_view text, std::span<const Tag> tags) {
     std::size_t at = 0;
-    while (at < text.size() && text[at] != '<') {
-        if (text[at] != '\\') {
-            ++at;
-        } else if (const Character escape = json::first_character(text.substr(at));
-                   escape.code != '<') {
-            at += escape.size;
-        } else {
+    for (Character next{}; at < text.size(); at += next.size) {
+        next = text[at] == '\\' ? json::first_character(text.substr(at)) : Character{0, 1};
+        const char lead = text[at] == '\\' ? to_utf8(next.code).front() : text[at];
+        if (tags.size() == 1 ? tags[0].closing[0] == lead
+                             : std::ranges::any_of(
+                                   tags, [&](const Tag& tag) { return tag.closing[0] == lead; })) {
             break;
         }
     }
@@ -44,22 +44,43 @@ Match match(std::string_view candidate, std::span<const Tag> tags, std::string T
 
 } // namespace
 
-Tag::Tag(std::string_view opening_text, std::string_view closing_text)
-    : opening(opening_text), closing(closing_text), written_opening(json::escaped(opening + "\n")),
+Tag::Tag(std::string_view opening_text, std::string_view closing_text,
+         std::string_view trailer_text)
+    : opening(opening_text), closing(closing_text), trailer(trailer_text),
+      written_opening(json::escaped(opening + "\n")),
       written_closing(json::escaped(closing + "\n\n")) {}
 
 Tags::Tags()
     : tags_{{"<think>", "</think>"},
             {"<thinking>", "</thinking>"},
             {"<reasoning>", "</reasoning>"},
-            {"<thought>", "</thought>"}} {}
+            {"<thought>", "</thought>"},
+            {"<seed:think>", "</seed:think>"},
+            {"[THINK]", "[/THINK]"},                      // Magistral
+            {"◁think▷", "◁/think▷"},                      // Kimi
+            {"<|channel>thought", "<channel|>"},          // Gemma
+            {"<|channel|>analysis<|message|>", "<|end|>", // gpt-oss
+             "<|start|>assistant<|channel|>final<|message|>"}} {}
 
-Tags::Tags(std::string_view name) : tags_{{fmt::format("<{}>", name), fmt::format("</{}>", name)}} {
-    if (name.empty() || name.starts_with('/') ||
-        name.find_first_of("<> ") != std::string_view::npos || printable(name) != name) {
-        throw UsageError(fmt::format(
-            "'{}' is not a tag name; give it without brackets or spaces, as in: think", name));
+Tags::Tags(std::string_view name) {
+    if (const std::size_t dots = name.find("..."); dots != std::string_view::npos) {
+        const std::string_view opening = trim(name.substr(0, dots));
+        const std::string_view closing = trim(name.substr(dots + 3));
+        // A closing tag inside the text is spoilt by a space before its last character.
+        require(!opening.empty() && !closing.empty() && first_utf8(closing).size < closing.size() &&
+                    printable(name) == name,
+                fmt::format("'{}' is not a pair of tags; give it as in: [THINK]...[/THINK]", name));
+        tags_.emplace_back(opening, closing);
+        return;
     }
+    const auto fits = [](char c) {
+        return std::isalnum(static_cast<unsigned char>(c)) != 0 || contains("_-:.", {&c, 1});
+    };
+    require(!name.empty() && std::ranges::all_of(name, fits),
+            fmt::format(
+                "'{}' is not a tag name; give it as in: think, or a pair as in: [THINK]...[/THINK]",
+                name));
+    tags_.emplace_back(fmt::format("<{}>", name), fmt::format("</{}>", name));
 }
 
 [[gnu::noinline]] void TagReader::feed(std::string_view text, std::span<const Tag> tags,
@@ -82,6 +103,7 @@ Tags::Tags(std::string_view name) : tags_{{fmt::format("<{}>", name), fmt::forma
     TagReader other;
     other.held_ = json::escaped(other.candidate_ = candidate_);
     other.open_tag_ = open_tag_;
+    other.closed_tag_ = closed_tag_;
     other.state_ = state_;
     other.saw_block_ = saw_block_;
     return other;
@@ -102,7 +124,13 @@ std::string_view TagReader::read_outside(std::string_view text, std::span<const 
     Match found;
     if (!candidate_.empty() || !is_space(code)) {
         found = match(candidate_ += to_utf8(code), tags, &Tag::opening);
-        if (!found.possible) {
+        const std::string_view trailer =
+            closed_tag_ != nullptr ? closed_tag_->trailer : std::string_view();
+        if (candidate_ == trailer) {
+            pass_tag(State::outside, nullptr);
+            return text.substr(size);
+        }
+        if (!found.possible && !trailer.starts_with(candidate_)) {
             give_up_opening(tags, starts_open, out);
             return text;
         }
@@ -116,23 +144,26 @@ std::string_view TagReader::read_outside(std::string_view text, std::span<const 
 
 std::string_view TagReader::read_inside(std::string_view text, std::span<const Tag> tags,
                                         Split out) {
+    tags = open_tag_ != nullptr ? std::span(open_tag_, 1) : tags;
     if (candidate_.empty()) {
-        const std::size_t plain = before_angle_bracket(text);
+        const std::size_t plain = before_closing(text, tags);
         out.reasoning.append(text.substr(0, plain));
         if (text.remove_prefix(plain); text.empty()) {
             return text;
         }
     }
     const auto [code, size] = json::first_character(text);
-    const Match found = match(candidate_ += to_utf8(code),
-                              open_tag_ != nullptr ? std::span(open_tag_, 1) : tags, &Tag::closing);
-    if (!found.possible) {
-        release(false, out);
-        return text;
-    }
     held_ += text.substr(0, size);
+    Match found = match(candidate_ += to_utf8(code), tags, &Tag::closing);
+    // The real closing tag may have begun inside what looked like one.
+    for (; !found.possible; found = match(candidate_, tags, &Tag::closing)) {
+        const std::size_t first = json::first_character(held_).size;
+        out.reasoning.append(std::string_view(held_).substr(0, first));
+        held_.erase(0, first);
+        candidate_.erase(0, first_utf8(candidate_).size);
+    }
     if (found.whole != nullptr) {
-        pass_tag(State::outside, nullptr);
+        pass_tag(State::outside, found.whole);
     }
     return text.substr(size);
 }
@@ -160,9 +191,10 @@ void TagReader::give_up_opening(std::span<const Tag> tags, bool starts_open, Spl
 void TagReader::pass_tag(State next, const Tag* tag) {
     held_.clear();
     candidate_.clear();
-    open_tag_ = tag;
+    (next == State::inside ? open_tag_ : closed_tag_) = tag;
     state_ = next;
-    after_tag_ = true;
+    // Bedrock wraps each chunk in tags, and a later block may well start with a new paragraph.
+    after_tag_ = next != State::inside || !saw_block_;
     saw_block_ = true;
 }
 
@@ -175,22 +207,23 @@ void TagWriter::write(std::string_view text, const Tag& tag, Buffer& out) {
 
 void TagWriter::write_inside(std::string_view text, const Tag& tag, Buffer& out) {
     while (!text.empty()) {
-        if (matched_ == 0) {
-            const std::size_t plain = before_angle_bracket(text);
+        if (candidate_.empty()) {
+            const std::size_t plain = before_closing(text, {&tag, 1});
             out.append(text.substr(0, plain));
             if (text.remove_prefix(plain); text.empty()) {
                 break;
             }
         }
         const auto [code, size] = json::first_character(text);
-        const std::string character = to_utf8(code);
-        if (!std::string_view(tag.closing).substr(matched_).starts_with(character)) {
-            matched_ = 0;
-            continue;
-        }
         // A whole closing tag would end the block early, so it is spoilt by a space.
-        matched_ = code == '>' ? 0 : matched_ + character.size();
-        out.append(code == '>' ? " " : "", text.substr(0, size));
+        if ((candidate_ += to_utf8(code)) == tag.closing) {
+            out.append(" ");
+            candidate_ = to_utf8(code);
+        }
+        while (!tag.closing.starts_with(candidate_)) {
+            candidate_.erase(0, first_utf8(candidate_).size);
+        }
+        out.append(text.substr(0, size));
         text.remove_prefix(size);
     }
 }
@@ -198,7 +231,7 @@ void TagWriter::write_inside(std::string_view text, const Tag& tag, Buffer& out)
 void TagWriter::close(const Tag& tag, Buffer& out) {
     if (std::exchange(open_, false)) {
         out.append(tag.written_closing);
-        matched_ = 0;
+        candidate_.clear();
     }
 }
 

@@ -13,10 +13,12 @@
 namespace ra::chat {
 
 struct Tag {
-    Tag(std::string_view opening_text, std::string_view closing_text);
+    Tag(std::string_view opening_text, std::string_view closing_text,
+        std::string_view trailer_text = {});
 
     std::string opening; // These two are matched against unescaped text.
     std::string closing;
+    std::string trailer;         // If this follows the closing tag, it goes too.
     std::string written_opening; // These two are escaped, and include their line breaks.
     std::string written_closing;
 };
@@ -25,7 +27,7 @@ struct Tag {
 class Tags {
 public:
     Tags();
-    // Throws UsageError if that is no name for a tag.
+    // Takes NAME or OPEN...CLOSE, or throws UsageError.
     explicit Tags(std::string_view name);
 
     std::span<const Tag> all() const { return tags_; }
@@ -69,6 +71,7 @@ private:
     std::string held_;              // This text is held back, as it was spelt.
     std::string candidate_;         // This part of it may be a tag. It is unescaped.
     const Tag* open_tag_ = nullptr; // If a block has none, any closing tag ends it.
+    const Tag* closed_tag_ = nullptr;
     State state_ = State::outside;
     bool after_tag_ = false; // Line breaks right after a tag are being dropped.
     bool saw_block_ = false;
@@ -84,7 +87,7 @@ public:
     bool open() const { return open_; }
 
 private:
-    std::size_t matched_ = 0; // The text so far ends with this many bytes of the closing tag.
+    std::string candidate_; // The text so far ends with this start of the closing tag.
     bool open_ = false;
 };
 

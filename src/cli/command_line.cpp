@@ -100,8 +100,11 @@ void apply_options(Words arguments, Options& options) {
     // Operands are CLI11's leftovers, since as a positional a folder "[id]" would read as a list.
     const Words operands = app.remaining();
     for (const std::string& word : operands) {
-        require(word == "-" || !word.starts_with('-') || !options.answer.empty(),
-                fmt::format("unknown option {}; see --help", word.substr(0, word.find('='))));
+        if (word != "-" && word.starts_with('-') && options.answer.empty()) {
+            const std::string name = word.substr(0, word.find('='));
+            throw UsageError(fmt::format("unknown option {}; {}see --help", name,
+                                         did_you_mean(name, option_names())));
+        }
     }
     options.operands.insert(options.operands.begin(), operands.begin(), operands.end());
 }

@@ -39,31 +39,26 @@ complete -o default -F _reasoning_alias reasoning-alias
 )sh";
 
 std::string choices_of(const Option& option) {
-    const std::string words = option.choices != nullptr ? option.choices() : "";
-    if (!option.value.ends_with("MODE")) {
-        return words;
+    std::string words = option.choices != nullptr ? option.choices() : "";
+    for (const char* const mode : {"reasoning", "reasoning_content", "thinking"}) {
+        words += option.value.ends_with("MODE") ? fmt::format(" {}+only", mode) : "";
+        words += option.name == "request" ? fmt::format(" {0}+fill {0}+fill-all", mode) : "";
     }
-    const bool fills = option.name == "request";
-    return words + fmt::format(" {0}+only {0}_content+only", "reasoning") +
-           (fills ? fmt::format(" {0}+fill {0}_content+fill {0}+fill-all {0}_content+fill-all",
-                                "reasoning")
-                  : "");
+    return words;
 }
 
 bool takes_path(const Option& option) { return option.value == "FILE" || option.value == "PATH"; }
 
 std::string bash_completions() {
     std::string cases;
-    std::string names;
     for (const Option& option : option_table()) {
-        names += fmt::format(" --{}", option.name);
         if (option.choices != nullptr) {
             cases += fmt::format("    {}--{}) words='{}' ;;\n",
                                  option.letter != 0 ? fmt::format("-{} | ", option.letter) : "",
                                  option.name, choices_of(option));
         }
     }
-    return fmt::format(bash_script, cases, names);
+    return fmt::format(bash_script, cases, option_names());
 }
 
 std::string fish_line(const Option& option) {

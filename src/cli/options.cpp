@@ -61,7 +61,8 @@ std::string format_names() {
 void set_format(Options& options, Text name) {
     const auto found = std::ranges::find(format::kinds(), lowered(trim(name)), &format::Kind::name);
     require(found != format::kinds().end(),
-            fmt::format("'{}' is not a format; use one of: {}", name, with_commas(format_names())));
+            fmt::format("'{}' is not a format; {}use one of: {}", name,
+                        did_you_mean(name, format_names()), with_commas(format_names())));
     options.format = &*found;
 }
 
@@ -89,7 +90,7 @@ constexpr auto table = std::to_array<Option>({
     {modes, 0, "fill-text", "TEXT", "What +fill writes (one space)", set_fill_text},
     {modes, 'e', "extract", "", "Lift tags and thinking parts out of content",
      [](Options& o, Text) { o.settings.extract = true; }},
-    {modes, 0, "tag", "NAME", "The one tag to read and write (think)",
+    {modes, 0, "tag", "NAME|OPEN...CLOSE", "The one tag to read and write (think)",
      [](Options& o, Text name) { o.settings.tags = chat::Tags(name); }},
     {modes, 0, "starts-open", "", "Content starts inside the thinking block",
      [](Options& o, Text) { o.settings.starts_open = o.settings.extract = true; }},
@@ -140,6 +141,14 @@ constexpr auto table = std::to_array<Option>({
 } // namespace
 
 std::span<const Option> option_table() { return table; }
+
+std::string option_names() {
+    std::string names;
+    for (const Option& option : table) {
+        names.append(names.empty() ? "--" : " --").append(option.name);
+    }
+    return names;
+}
 
 std::size_t Options::threads() const {
     // What a person watches, or a client gets in time, comes from one input after another.

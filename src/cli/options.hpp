@@ -40,5 +40,7 @@ struct Option {
 };
 
 std::span<const Option> option_table();
+// The long names, with spaces between them.
+std::string option_names();
 
 } // namespace ra::cli

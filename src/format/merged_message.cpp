@@ -58,9 +58,11 @@ void MergedMessage::add_member(std::string_view key, Value member) {
         return;
     }
     if (is_word(key, "reasoning_details") && member.is_array()) {
-        for (const Value entry : member) {
-            add_detail(entry);
-        }
+        details_.add(member);
+    } else if (is_word(key, "thinking_blocks") && member.is_array()) {
+        thinking_blocks_.add(member);
+    } else if (is_word(key, "provider_specific_fields") && member.is_object()) {
+        add_provider_fields(member);
     } else if (is_word(key, "function_call")) {
         merge_function(members_.child(key), member);
     } else if (is_word(key, "audio") && member.is_object()) {
@@ -107,28 +109,43 @@ void MergedMessage::add_part(Part::Kind kind, std::string_view text) {
 }
 
 // An entry continues the one before, unless it is of another kind or block, or encrypted.
-void MergedMessage::add_detail(Value entry) {
-    if (!entry.is_object()) {
-        return;
+void MergedMessage::Blocks::add(Value list) {
+    for (const Value entry : list) {
+        const auto differs = [&](std::string_view key) {
+            const std::string_view known = entries.back().text_of(key);
+            return !entry[key].string().empty() && !known.empty() && entry[key].string() != known;
+        };
+        const auto follows_signature = [&](std::string_view key) {
+            return !entry[key].is_empty() && !entries.back().text_of("signature").empty() &&
+                   !entries.back().text_of(key).empty() && entry["signature"].is_empty();
+        };
+        if (!entry.is_object()) {
+            continue;
+        }
+        const std::string_view index = entry["index"].bare();
+        if (entries.empty() || entry["data"] || differs("type") || differs("id") ||
+            differs("signature") ||
+            (!index.empty() && !last_index.empty() && index != last_index) ||
+            follows_signature("text") || follows_signature("thinking")) {
+            entries.emplace_back();
+        }
+        last_index = index;
+        for (const Value member : entry) {
+            const bool is_text =
+                member.has_key("text") || member.has_key("summary") || member.has_key("thinking");
+            is_text ? entries.back().add(member) : entries.back().set(member);
+        }
     }
-    const std::string_view type = entry["type"].string();
-    const std::string_view index = entry["index"].bare();
-    const auto differs = [&](std::string_view key, std::string_view value) {
-        const std::string_view known = details_.back().text_of(key);
-        return !value.empty() && !known.empty() && value != known;
-    };
-    if (details_.empty() || entry["data"] || differs("type", type) ||
-        differs("id", entry["id"].string()) || differs("signature", entry["signature"].string()) ||
-        (!index.empty() && !detail_index_.empty() && index != detail_index_) ||
-        (!entry["text"].is_empty() && !details_.back().text_of("signature").empty() &&
-         !details_.back().text_of("text").empty() && entry["signature"].is_empty())) {
-        details_.emplace_back();
-    }
-    detail_index_ = index;
-    for (const Value member : entry) {
-        is_word(member.key(), "text") || is_word(member.key(), "summary")
-            ? details_.back().add(member)
-            : details_.back().set(member);
+}
+
+void MergedMessage::add_provider_fields(Value fields) {
+    Merged& merged = members_.child("provider_specific_fields");
+    for (const Value member : fields) {
+        if (member.has_key("thinking_blocks") && member.is_array()) {
+            provider_blocks_.add(member);
+        } else {
+            member.key().starts_with("reasoning") ? merged.add(member) : merged.set(member);
+        }
     }
 }
 
@@ -158,17 +175,23 @@ std::string MergedMessage::to_json() {
             members_.append(name, spelling.had_text ? spelling.text : "");
         }
     }
-    const auto put_list = [&](std::string_view key, const std::vector<Merged>& entries) {
+    const auto put_list = [](Merged& object, std::string_view key,
+                             const std::vector<Merged>& entries) {
         std::string list;
         for (const Merged& entry : entries) {
             add_element(list, entry.json());
         }
         if (!list.empty()) {
-            members_.put_json(key, "[" + list + "]");
+            object.put_json(key, "[" + list + "]");
         }
     };
-    put_list("reasoning_details", details_);
-    put_list("tool_calls", tool_calls_.take());
+    put_list(members_, "reasoning_details", details_.entries);
+    put_list(members_, "thinking_blocks", thinking_blocks_.entries);
+    if (!provider_blocks_.entries.empty()) {
+        put_list(members_.child("provider_specific_fields"), "thinking_blocks",
+                 provider_blocks_.entries);
+    }
+    put_list(members_, "tool_calls", tool_calls_.take());
     return members_.json();
 }
 

@@ -29,6 +29,13 @@ private:
         void add_other(json::Value value);
         std::string others_json() const;
     };
+    // The entries of `reasoning_details` or `thinking_blocks`, each put together from its pieces.
+    struct Blocks {
+        std::vector<Merged> entries;
+        std::string last_index;
+
+        void add(json::Value list);
+    };
     struct Part {
         enum class Kind : std::uint8_t { text, thinking, other } kind;
         std::string text; // This is escaped text, or the JSON of an `other` part.
@@ -37,14 +44,15 @@ private:
     void add_member(std::string_view key, json::Value member);
     void add_content(json::Value content);
     void add_part(Part::Kind kind, std::string_view text);
-    void add_detail(json::Value entry);
+    void add_provider_fields(json::Value fields);
     void put_content();
 
     Merged members_;
     std::array<Spelling, 2> spellings_;
     std::vector<Part> parts_;
-    std::vector<Merged> details_;
-    std::string detail_index_; // The last entry of `reasoning_details` had this index.
+    Blocks details_;
+    Blocks thinking_blocks_;
+    Blocks provider_blocks_; // LiteLLM repeats its blocks in `provider_specific_fields`.
     ToolCalls tool_calls_;
 };
 

@@ -1,5 +1,7 @@
 #include "format/tool_calls.hpp"
 
+#include "chat/copies.hpp"
+#include "json/brackets.hpp"
 #include "json/parser.hpp"
 
 #include <algorithm>
@@ -7,6 +9,20 @@
 namespace ra::format {
 
 using json::Value;
+
+namespace {
+
+// Some servers end a call by sending all of its arguments once more.
+bool resends(std::string_view known, std::string_view piece, bool has_name) {
+    const auto is_whole = [](std::string_view escaped) {
+        const Buffer text(json::unescaped(escaped));
+        return text.view().starts_with('{') && !json::is_unfinished(text.view());
+    };
+    return !known.empty() && piece.starts_with('{') && piece.size() * 2 > known.size() &&
+           is_whole(piece) && (has_name || is_whole(known)) && chat::is_copy(known, piece);
+}
+
+} // namespace
 
 void merge_function(Merged& function, Value piece) {
     for (const Value member : piece) {
@@ -17,6 +33,8 @@ void merge_function(Merged& function, Value piece) {
             }
         } else if (member.is_container()) { // Ollama's arguments are an object
             function.append(key, json::escaped(json::minified(member.raw())));
+        } else if (resends(function.text_of(key), member.string(), !piece["name"].is_empty())) {
+            function.set(member);
         } else {
             function.append(key, member.string());
         }
@@ -59,12 +77,14 @@ ToolCalls::Call& ToolCalls::call_for(Value piece, Value function, bool whole) {
         place = found != by_index_.end() ? found->second : place;
     } else if (const auto found = by_id_.find(id); found != by_id_.end() && !whole) {
         place = found->second;
-    } else if (!calls_.empty() && !whole && id.empty() && function["name"].is_empty()) {
+    } else if (!calls_.empty() && !whole && function["name"].is_empty()) {
         place = calls_.size() - 1;
     }
+    // Some servers change the id on the way, so a new one starts a call only with a name.
     // Ollama's calls are each whole, though older versions number them all alike.
     if (place == calls_.size() || function["arguments"].is_object() ||
-        (!id.empty() && !calls_[place].id.empty() && id != calls_[place].id)) {
+        (!id.empty() && !calls_[place].id.empty() && id != calls_[place].id &&
+         !function["name"].is_empty())) {
         place = calls_.size();
         calls_.push_back({index.value_or(calls_.empty() ? 0 : calls_.back().index)});
         by_index_[calls_.back().index] = place;

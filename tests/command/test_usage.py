@@ -6,10 +6,16 @@ from harness import PATIENCE, Case, run, start
 
 MISTAKES = {
     "--response true": "'true' is not a response mode; use one of: off, duplicate, reasoning,",
-    "--request duplicate": "use one of: off, reasoning, reasoning_content, tags, parts, strip",
+    "--request duplicate": "use one of: off, reasoning, reasoning_content, thinking, tags,",
+    "--request reasoning-content": "did you mean 'reasoning_content'?",
+    "--reponse tags": "unknown option --reponse; did you mean '--response'?",
+    "--heart 1": "did you mean '--heartbeat'?",
+    "--frobnicate": "unknown option --frobnicate; see --help",
+    "-f sumary": "did you mean 'summary'?",
+    "--tag '<a>...'": "is not a pair of tags",
     "--response parts": "'parts' is not a response mode",
     "--request =strip": "no model pattern",
-    "--request tags+only": "'+only' can only follow reasoning or reasoning_content",
+    "--request tags+only": "'+only' can only follow reasoning, reasoning_content or thinking",
     "--request reasoning+full": "'+full' is not a modifier",
     "--response reasoning+fill": "'+fill' is for requests only",
     "--rules rules": "rules:3: 'strp' is not a request mode",

@@ -71,7 +71,9 @@ const std::vector<cli::Options>& option_sets() {
               "--response tags --request tags", "-e --response tags --request parts",
               "--response strip --request strip", "--request parts --drop-comments",
               "-e --response m*=tags -d --request tags", "-d --max-size 100", "--starts-open",
-              "-f json -e", "-f events", "-f summary", "-f text -q"}) {
+              "-e --response thinking+only --request thinking+fill",
+              "--response tags --tag <<...<<a", "-f json -e", "-f events", "-f summary",
+              "-f text -q"}) {
             all.push_back(options_from(words));
         }
         return all;
