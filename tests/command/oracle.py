@@ -4,8 +4,12 @@ import json
 import re
 
 SPELLINGS = ("reasoning", "reasoning_content")
-DIALECTS = ("reasoning_text", "thinking", "reasoning_details", "reasoning_opaque")
-BLOCK = re.compile(r"\s*<(think|thinking|reasoning|thought)>[\r\n]*(.*?)(?:</\1>[\r\n]*|\Z)", re.S)
+DIALECTS = ("reasoning_text", "thinking", "reasoning_details", "thinking_blocks")
+DIALECTS += ("reasoning_opaque", "provider_specific_fields")
+TAGS = {f"<{n}>": f"</{n}>" for n in ("think", "thinking", "reasoning", "thought", "seed:think")}
+TAGS |= {"[THINK]": "[/THINK]", "◁think▷": "◁/think▷", "<|channel>thought": "<channel|>"}
+TAGS |= {"<|channel|>analysis<|message|>": "<|end|>"}
+FINAL_CHANNEL = "<|start|>assistant<|channel|>final<|message|>"
 DECODER = json.JSONDecoder()
 
 
@@ -51,6 +55,8 @@ def is_whole(body):
 def can_judge(bodies):
     """It knows one request or reply, whose fields hold text and whose sources all say the same."""
     found = [(follow(body, m[0]), m[1]) for body in bodies for m in messages(body)]
+    if any("body" in body for body in bodies):
+        return False  # It does not look for traffic inside traffic.
     if len({side for _, side in found}) != 1 or not all(is_plain(*each) for each in found):
         return False
     return all(len({*fields, *blocks} - {""}) <= 1 for fields, blocks in sources_of(bodies))
@@ -98,6 +104,7 @@ def field_texts(message):
     details = message.get("reasoning_details") or []
     details = [entry for entry in details if not entry.get("type", "").endswith("encrypted")]
     texts.append("".join(entry.get("text") or entry.get("summary") or "" for entry in details))
+    texts.append("".join(b.get("thinking", "") for b in message.get("thinking_blocks") or []))
     return [text if isinstance(text, str) else "" for text in texts]
 
 
@@ -111,10 +118,12 @@ def content_of(message):
 
 
 def without_block(content):
-    reasoning = ""
-    while block := BLOCK.match(content):
-        reasoning, content = reasoning + block[2], content[block.end() :]
-    return reasoning, content
+    blocks = []
+    while opening := next(filter(content.lstrip().startswith, TAGS), None):
+        block, _, content = content.lstrip().removeprefix(opening).partition(TAGS[opening])
+        content = content.removeprefix(FINAL_CHANNEL).lstrip("\r\n")
+        blocks.append(block)
+    return "".join(blocks).lstrip("\r\n"), content
 
 
 def gather(bodies):
@@ -178,7 +187,7 @@ def expected(bodies, direction, mode):
     for body in bodies:
         for path, side, choice, is_delta in messages(body):
             message = follow(body, path)
-            texts = field_texts(message)[: drawn.get(choice, 4) + 1 if is_delta else None]
+            texts = field_texts(message)[: drawn.get(choice, 5) + 1 if is_delta else None]
             text = next(filter(None, texts), "")
             if text and is_delta:
                 drawn[choice] = max(texts.index(text), 1)
