@@ -58,6 +58,11 @@ public:
     std::string_view text_of(const Edit& edit) const {
         return {texts_.begin() + edit.text_offset, edit.text_length};
     }
+    bool overlap() const {
+        return std::adjacent_find(begin(), end(), [](const Edit& edit, const Edit& next) {
+                   return edit.offset + edit.length > next.offset;
+               }) != end();
+    }
     std::size_t size_after(std::size_t size) const {
         for (const Edit& edit : edits_) {
             size += edit.text_length - edit.length;

@@ -4,36 +4,53 @@ namespace ra::chat {
 
 using json::Value;
 
-[[gnu::flatten]] void Outline::read(Value body) {
-    const auto place_of = [&](Value value) {
-        return static_cast<std::uint32_t>(value.node() - body.node());
-    };
-    const auto message_at = [&](Value value) {
-        return value.is_object()
-                   ? MessagePlace{place_of(value), json::FieldIndex<message_keys>(value)}
-                   : MessagePlace{};
-    };
+namespace {
 
+std::uint32_t place_of(Value body, Value value) {
+    return static_cast<std::uint32_t>(value.node() - body.node());
+}
+
+Outline::MessagePlace message_at(Value body, Value value) {
+    return value.is_object()
+               ? Outline::MessagePlace{place_of(body, value), json::FieldIndex<message_keys>(value)}
+               : Outline::MessagePlace{};
+}
+
+} // namespace
+
+[[gnu::flatten]] void Outline::read(Value body) {
     fields = json::FieldIndex<body_keys>(body.is_object() ? body : Value());
     const Body top(body, *this);
     choices.clear();
     history.clear();
     has_delta = has_message = false;
     has_choices_array = top.last("choices").is_array();
-    ollama = message_at(has_choices_array ? Value() : top.last("message"));
+    ollama = message_at(body, has_choices_array ? Value() : top.last("message"));
     for (const Value element : top.last("choices").elements()) {
         if (element.is_object()) {
-            const json::FieldIndex<choice_keys> index(element);
-            const ChoiceFields members(element, index);
-            choices.push_back({place_of(element), index, message_at(members.last("delta")),
-                               message_at(members.last("message"))});
-            has_delta = has_delta || choices.back().delta.place != 0;
-            has_message = has_message || choices.back().message.place != 0;
+            add_choice(body, element);
         }
     }
-    for (const Value element : top.last("messages").elements()) {
+    add_history(body, top.last("messages"));
+}
+
+void Outline::read_bare(Value value) {
+    value.is_array() ? add_history(value, value) : add_choice(value, value);
+}
+
+void Outline::add_choice(Value body, Value choice) {
+    const json::FieldIndex<choice_keys> index(choice);
+    const ChoiceFields members(choice, index);
+    choices.push_back({place_of(body, choice), index, message_at(body, members.last("delta")),
+                       message_at(body, members.last("message"))});
+    has_delta = has_delta || choices.back().delta.place != 0;
+    has_message = has_message || choices.back().message.place != 0;
+}
+
+void Outline::add_history(Value body, Value messages) {
+    for (const Value element : messages.elements()) {
         if (element.is_object()) {
-            history.push_back(message_at(element));
+            history.push_back(message_at(body, element));
         }
     }
 }

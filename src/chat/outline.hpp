@@ -43,8 +43,13 @@ struct Outline {
     };
 
     void read(json::Value body);
+    // Reads a choice or a history that has no body around it.
+    void read_bare(json::Value value);
     // Fills in `envelope`, for a body that is small enough to be cached.
     void mark_envelope(json::Value body);
+
+    void add_choice(json::Value body, json::Value choice);
+    void add_history(json::Value body, json::Value messages);
 
     json::FieldIndex<body_keys> fields;
     std::vector<Choice> choices;
@@ -65,7 +70,7 @@ public:
 
     const Outline& outline() const { return *outline_; }
     ChoiceFields choice(const Outline::Choice& choice) const {
-        return {object().descendant(choice.place), choice.fields};
+        return {choice.place != 0 ? object().descendant(choice.place) : object(), choice.fields};
     }
     Message message(const Outline::MessagePlace& message) const {
         return {object().descendant(message.place), message.fields};

@@ -112,12 +112,13 @@ ReplyBuilder::find_route(const json::Parsed& document, Framing framing, Where wh
         reply_->kind == Kind::stream
             ? outline.choices.size() == 1 && outline.has_delta && !outline.has_message
             : reply_->kind == Kind::ollama_stream && body.is_ollama();
-    if (one_delta && document.notes != nullptr && !reply_->error &&
+    if (one_delta && document.serial != 0 && document.notes != nullptr && !reply_->error &&
         reply_->choices[route_.slot].finish.empty() &&
         (body["model"].string().empty() || body["model"].string() == reply_->model)) {
         route_ = {document.notes, document.serial, &outline, route_.slot};
     }
-    return {request, response, static_cast<bool>(chunk.error)};
+    return {request, response, static_cast<bool>(chunk.error),
+            !outline.has_delta && !body.is_ollama()};
 }
 
 const Outline& ReplyBuilder::outline_of(const json::Parsed& document) {
@@ -142,6 +143,11 @@ const Outline& ReplyBuilder::outline_of(const json::Parsed& document) {
     progress.has_request = true;
     progress.asks_for_stream = body["stream"].is_true();
     identify(body);
+    // A bare history is not sent as it is, and Anthropic's requests take no such field.
+    if (reply_->rule.fill != Fill::none && (body.object().is_array() || body.object()["system"] ||
+                                            body.object()["anthropic_version"])) {
+        reply_->rule.fill = Fill::none;
+    }
     Step& step = add_step();
     step.body = body.object();
     step.choices = body.has_reply() ? body.last("choices") : Value();
@@ -185,7 +191,11 @@ void ReplyBuilder::on_response(const Chunk& chunk, Where where) {
     if (chunk.error) {
         report(UpstreamError::from_value(chunk.error), where);
     }
-    if (reply_->kind == Kind::body || (body.is_ollama() && body.last("done").is_true())) {
+    if (chunk.framing == Framing::alone && reply_->kind != Kind::body) {
+        reply_->answered = true; // One chunk by itself is no reply, and cannot be faulted as one.
+    }
+    if (reply_->kind == Kind::body || chunk.framing == Framing::alone ||
+        (body.is_ollama() && body.last("done").is_true())) {
         end_reply(where);
     }
 }

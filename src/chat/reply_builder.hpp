@@ -31,6 +31,7 @@ public:
         bool request = false;
         bool response = false;
         bool error = false;
+        bool whole = false; // It is no chunk of a stream.
     };
 
     explicit ReplyBuilder(const Settings& settings) : settings_(settings) {}

@@ -18,7 +18,8 @@ struct Settings {
     bool extract = false;
     bool starts_open = false;
     bool drop_comments = false;
-    bool read_only = false;    // The format writes something else in place of the input.
+    bool searches_bodies = true; // A chat body's other members may hold more traffic.
+    bool read_only = false;      // The format writes something else in place of the input.
     bool shows_text = false;   // The format shows reasoning and answer, so all of it is extracted.
     bool caches_shapes = true; // Tests turn this off, to compare the results.
 

@@ -32,7 +32,7 @@ StreamTracker::Result StreamTracker::on_frame(const Frame& frame, Diagnostics& d
     if (!is_chat || frame.named_error) {
         on_other_document(frame, found, where);
     }
-    return {replies_.steps(), is_chat, found.request};
+    return {replies_.steps(), is_chat, found.request, found.whole};
 }
 
 [[gnu::noinline]] void StreamTracker::on_other_document(const Frame& frame,

@@ -11,6 +11,7 @@ public:
         std::span<const Step> steps; // These last until the next call.
         bool is_chat = false;
         bool is_request = false;
+        bool is_whole = false;
     };
 
     explicit StreamTracker(const Settings& settings) : settings_(settings), replies_(settings) {}

@@ -118,6 +118,7 @@ void fill_in_defaults(Options& options) {
     if (settings.extract && settings.request.empty() && settings.response.empty()) {
         settings.response.add("duplicate");
     }
+    settings.searches_bodies = options.command.empty();
     settings.read_only = !options.format->rewrites_input;
     settings.shows_text = options.format->shows_text;
     const auto settle = [](std::optional<Duration>& time, Duration usual) {

@@ -22,9 +22,4 @@ void JsonEditor::change_scalar(json::Value scalar, std::string_view /*text*/, co
     }
 }
 
-bool JsonEditor::change_structure(const Edits& edits) {
-    edits_.merge(edits, text_);
-    return true;
-}
-
 } // namespace ra::embedded

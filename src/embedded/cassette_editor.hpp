@@ -15,8 +15,10 @@ public:
     virtual std::uint64_t line_of(json::Value value) = 0;
     // Takes edits of a scalar's unescaped text.
     virtual void change_scalar(json::Value scalar, std::string_view text, const Edits& edits) = 0;
-    // Takes edits of the document's text. False if this store cannot make them.
-    virtual bool change_structure(const Edits& edits) = 0;
+    // Takes edits of the document's text. It is called once, last.
+    virtual void change_structure(const Edits& edits) = 0;
+    // If a value is an alias, this is the text that it stands for.
+    virtual std::string_view alias_target(json::Value /*value*/) const { return {}; }
 };
 
 class JsonEditor final : public CassetteEditor {
@@ -26,7 +28,7 @@ public:
 
     std::uint64_t line_of(json::Value value) override { return lines_.line_at(value.begins_at()); }
     void change_scalar(json::Value scalar, std::string_view text, const Edits& edits) override;
-    bool change_structure(const Edits& edits) override;
+    void change_structure(const Edits& edits) override { edits_.merge(edits, text_); }
 
 private:
     std::string_view text_;

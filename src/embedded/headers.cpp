@@ -52,7 +52,8 @@ std::string_view recorded_encoding(Value owner) {
 
 std::string_view recorded_url(Value exchange) {
     for (const Value holder : {exchange["request"], exchange["when"], exchange}) {
-        for (const Value url : {holder["url"], holder["uri"], holder["path"]}) {
+        for (const Value url : {holder["url"], holder["uri"], holder["path"], holder["urlPath"],
+                                holder["RequestUri"]}) {
             if (url.is_string()) {
                 return url.string();
             }

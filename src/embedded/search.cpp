@@ -1,17 +1,14 @@
 #include "embedded/search.hpp"
 
-#include "chat/outline.hpp"
-#include "embedded/headers.hpp"
+#include "embedded/codings.hpp"
+#include "embedded/scope.hpp"
 #include "embedded/stored_body.hpp"
 #include "embedded/texts.hpp"
 #include "embedded/yaml_editor.hpp"
 #include "framing/sniff.hpp"
 #include "json/editor.hpp"
-#include "json/parser.hpp"
 
 #include <fmt/format.h>
-
-#include <algorithm>
 
 namespace ra::embedded {
 namespace {
@@ -22,246 +19,269 @@ using json::Value;
 
 // A wrapper such as {"__type__":…,"__data__":chunk} has about this many nodes of its own.
 constexpr std::uint32_t max_wrapper_nodes = 4;
+constexpr std::size_t min_traffic_size = 8;
 
-// The body that a member of a request or response holds, if it holds one.
-Value body_in(Value member, Value owner) {
-    if (member.has_key("body") || member.has_key("parsed_body")) {
-        return member;
-    }
-    const bool har =
-        member.has_key("postData") || (member.has_key("content") && owner.has_key("response"));
-    return har && member.is_object() ? member["text"] : Value();
+// These members of a chat body are its messages, or settings in which anything may be quoted.
+bool is_part_of_body(Value member, Value body) {
+    const auto is = [&](auto... keys) { return (member.has_key(keys) || ...); };
+    return is("choices", "messages", "message", "usage") ||
+           (is("tools", "functions", "response_format", "metadata") && body["messages"]);
 }
 
-bool is_traffic(std::string_view body) {
-    body = trim_front(without_bom(body));
-    const framing::Syntax syntax = framing::sniff({body, true});
-    return syntax == framing::Syntax::sse ||
-           (syntax == framing::Syntax::json && (body[0] == '{' || body[0] == '['));
-}
-
-// Nothing if there is no sign that it is chat traffic at all. Beside a body that could be read, a
-// word such as "base64" is no further one, though it decodes.
-std::string why_unreadable(const StoredBody& stored, Value owner, bool beside_traffic,
-                           std::size_t max_size) {
-    if (stored.state() == StoredBody::State::oversized) {
-        return fmt::format("it inflates past --max-size ({} bytes)", max_size);
-    }
-    if (stored.state() == StoredBody::State::damaged_gzip) {
-        return "its gzip data is damaged";
-    }
-    if (stored.in_base64() && !beside_traffic) {
-        const std::string_view encoding =
-            stored.body().starts_with(framing::zstd_magic) ? "zstd" : recorded_encoding(owner);
-        if (!encoding.empty() && encoding != "gzip") {
-            return fmt::format("it is compressed with {}, and only gzip can be read",
-                               printable(encoding, 20));
-        }
-    }
-    return chat::hints_at_chat(stored.body()) ? "it is not JSON or an event stream from its start"
-                                              : "";
-}
-
-// What an exchange is about, as its URL or its request shows.
-enum class Subject : std::uint8_t { unknown, chat, other };
-
-Subject subject_of(Value exchange) {
-    const std::string_view url = recorded_url(exchange);
-    if (contains(url, "chat/completions") || url.ends_with("/api/chat")) {
-        return Subject::chat;
-    }
-    return url.empty() ? Subject::unknown : Subject::other;
-}
-
-// Searches one document: the elements of a top-level array, and all at or below a body's key.
+// Searches one document. Its objects and strings are recognised by their shape, under any key.
 class Search {
 public:
     Search(const Context& context, std::string_view text, CassetteEditor& editor,
            const Frame& frame)
-        : context_(context), editor_(editor), text_(text), structure_(text),
-          allowance_(context.settings.max_size), is_embedded_(frame.is_embedded),
-          line_(frame.line) {}
+        : context_(context), frame_(frame), editor_(editor), text_(text), structure_(text),
+          allowance_(context.settings.max_size), line_(frame.line) {}
 
-    void search_array(Value root) {
-        for (const Value element : root) {
-            if (!on_object(element, element, true)) {
-                search_owners(element, {});
+    // The sink has seen the root already, and has said whether it is a chat body.
+    void run(Value root, bool is_body) {
+        if (Scope scope(root, nullptr); frame_.kind == Frame::Kind::yaml) {
+            // The array of a YAML file's documents is not in the file, so it is no scope.
+            for (const Value document : root) {
+                visit(document, nullptr);
             }
+        } else if (is_body || !is_bare(root) || !on_object(scope)) {
+            visit_children(scope, is_body);
         }
-        end_objects();
+        end_stream();
+        editor_.change_structure(structure_);
     }
 
-    // An owner is a request or response that has a body.
-    void search_owners(Value value, Value parent) {
-        std::vector<Resize> resizes;
-        for (const Value child : value) {
-            if (const Value body = body_in(child, value)) {
-                on_body(body, value, parent.is_object() ? parent : value, resizes);
-            } else if (child.has_children()) {
-                search_owners(child, value);
-            }
-        }
-        for (const Value length :
-             resizes.empty() ? std::vector<Value>() : recorded_lengths(value)) {
-            const auto resize =
-                std::ranges::find(resizes, parse_count(length.bare()), &Resize::from);
-            if (resize != resizes.end() && resize->to != resize->from) {
-                Edits edits(length.bare());
-                edits.replace(length.bare(), std::to_string(resize->to));
-                editor_.change_scalar(length, length.bare(), edits);
-            }
-        }
-    }
-
-    void report(std::string_view message, Framing framing = Framing::event) {
-        static_cast<void>(
-            context_.sink.on_frame({Frame::Kind::invalid, line_, framing, message}, structure_));
+    void report(std::string_view message) {
+        static_cast<void>(context_.sink.on_frame(
+            {Frame::Kind::invalid, line_, Framing::record, message}, structure_));
     }
 
 private:
-    struct Resize {
-        std::uint64_t from;
-        std::uint64_t to;
-    };
-    using Strings = std::vector<std::pair<Value, StoredBody>>;
+    static bool is_bare(Value value) { return value.is_array() || value["index"]; }
 
-    void on_body(Value body, Value owner, Value exchange, std::vector<Resize>& resizes) {
-        end_objects();
-        if (exchange != exchange_) {
-            subject_ = subject_of(exchange_ = exchange);
-        }
-        const bool errors_count =
-            subject_ == Subject::chat || (subject_ == Subject::unknown && body.has_key("body"));
-        Strings strings;
-        visit_body(body, {}, errors_count, strings);
-        if (!structure_.empty()) {
-            Edits own(body.raw());
-            for (const Edits::Edit& edit : structure_) {
-                own.replace(text_.substr(edit.offset, edit.length), structure_.text_of(edit));
-            }
-            const std::string edited = own.applied(body.raw());
-            resizes.push_back({body.raw().size(), edited.size()});
-            resizes.push_back({json::minified(body.raw()).size(), json::minified(edited).size()});
-        }
-        const bool has_objects = static_cast<bool>(last_chunk_);
-        end_objects();
-        keep_traffic(strings, owner, has_objects);
-        if (!is_embedded_ &&
-            contents_of(strings) >= (errors_count ? Contents::json_error : Contents::chat)) {
-            rewrite_strings(strings, resizes);
+    void visit(Value container, Scope* parent) {
+        Scope scope(container, parent);
+        if (const bool is_chat = on_object(scope); !is_chat || !is_bare(container)) {
+            visit_children(scope, is_chat);
         }
     }
 
-    void visit_body(Value value, Value element, bool errors_count, Strings& strings) {
-        if (value.is_string()) {
-            strings.emplace_back(value, StoredBody(value.string(), allowance_));
-        } else if (!on_object(value, element, errors_count)) {
-            for (const Value child : value) {
-                visit_body(child, value.is_array() ? child : element, errors_count, strings);
+    void visit_children(Scope& scope, bool is_body) {
+        if (scope.value.is_array() && on_pieces(scope)) {
+            return;
+        }
+        for (const Value child : scope.value) {
+            const std::string_view text = child.string();
+            if (text.size() >= min_traffic_size && !frame_.is_embedded) {
+                on_strings(scope, {&child, 1}, {&text, 1});
+            } else if (child.has_children() && !(is_body && is_part_of_body(child, scope.value))) {
+                visit(child, &scope);
+            } else if (child.is_null()) {
+                on_alias(child, scope);
             }
         }
+        scope.correct_lengths(editor_);
     }
 
-    // Removes the strings that cannot be read as traffic, and reports those that should have been.
-    void keep_traffic(Strings& strings, Value owner, bool beside_objects) {
-        const auto others =
-            std::stable_partition(strings.begin(), strings.end(), [](const auto& entry) {
-                return entry.second.state() == StoredBody::State::readable &&
-                       is_traffic(entry.second.body());
-            });
-        for (const auto& [string, stored] : std::span(others, strings.end())) {
-            const bool matters =
-                stored.state() == StoredBody::State::oversized || subject_ == Subject::chat;
-            const std::string cause =
-                matters && context_.settings.has_mode()
-                    ? why_unreadable(stored, owner, beside_objects || others != strings.begin(),
-                                     context_.settings.max_size)
-                    : "";
-            if (!cause.empty()) {
-                line_ = editor_.line_of(string);
-                report("a body was left as it is: " + cause, Framing::record);
-            }
-        }
-        strings.erase(others, strings.end());
-    }
-
-    // The strings of one body are one stream, so one that shows chat traffic speaks for all.
-    Contents contents_of(const Strings& strings) const {
-        Contents contents = Contents::other;
-        for (const auto& [string, stored] : strings) {
-            if (contents == Contents::chat ||
-                (subject_ == Subject::chat && chat::hints_at_chat(stored.body()))) {
-                return Contents::chat;
-            }
-            contents = std::max(contents, probe_text(stored.body(), context_));
-        }
-        return contents;
-    }
-
-    void rewrite_strings(const Strings& strings, std::vector<Resize>& resizes) {
-        std::array<Resize, std::tuple_size_v<StoredBody::Sizes>> totals{};
-        for (const auto& [string, stored] : strings) {
-            Edits edits(stored.body());
-            line_ = editor_.line_of(string);
-            if (read_text(stored.body(), line_, string != strings.back().first, context_, edits)) {
-                subject_ = Subject::chat;
-            }
-            const StoredBody::Sizes sizes = stored.store(edits);
-            for (std::size_t kind = 0; kind < totals.size(); ++kind) {
-                totals[kind].from += stored.sizes()[kind];
-                totals[kind].to += sizes[kind];
-            }
-            if (!edits.empty()) {
-                editor_.change_scalar(string, stored.text(), edits);
-            }
-        }
-        resizes.insert(resizes.end(), totals.begin(), totals.end());
-    }
-
-    // `element` is the element of an array that the object is, or is wrapped in.
-    bool on_object(Value object, Value element, bool errors_count) {
-        if (!object.is_object()) {
+    // Returns whether the object, or the history, is chat traffic.
+    bool on_object(Scope& scope) {
+        const Value object = scope.value;
+        const bool in_root_array = frame_.is_record && scope.parent != nullptr &&
+                                   scope.parent->parent == nullptr &&
+                                   scope.parent->value.is_array();
+        auto& outline = outline_.has_value() ? std::any_cast<chat::Outline&>(outline_)
+                                             : outline_.emplace<chat::Outline>();
+        const Contents contents =
+            classify(object, in_root_array || scope.under_body(), context_.settings.tags, outline);
+        const Scope* const element = scope.element();
+        const bool in_stream = element != nullptr && element->parent->value == last_array_;
+        // A chunk with only usage or a finish is known by the stream that it is in.
+        const bool counts = contents == Contents::chat ||
+                            (in_stream && outline.has_choices_array) ||
+                            (contents == Contents::json_error &&
+                             (in_stream || in_root_array || scope.errors_count()));
+        if (!counts || scope.subject() == Subject::other_api) {
             return false;
         }
-        if (!errors_count && !last_chunk_) {
-            outline_.read(object);
-            if (const chat::Body body(object, outline_); !body.is_request() && !body.has_reply()) {
-                return false;
-            }
+        // The chunks of a log or an event stream may each be wrapped, and still be one stream.
+        const bool in_log = frame_.framing == Framing::event
+                                ? frame_.is_record
+                                : element == nullptr && outline.has_delta && !scope.under_body() &&
+                                      !contains(text_, "\n");
+        if (!in_stream && !in_log) {
+            start_stream();
         }
         line_ = editor_.line_of(object);
+        Edits edits(object.raw());
         const framing::Handled handled =
             context_.sink.on_frame({Frame::Kind::document,
                                     line_,
-                                    element ? Framing::record : Framing::alone,
+                                    in_log               ? frame_.framing
+                                    : element != nullptr ? Framing::record
+                                                         : Framing::alone,
                                     {},
-                                    {object}},
-                                   structure_);
-        add_chunk(handled.added_chunk);
-        subject_ = handled.is_request ? Subject::chat : subject_;
-        if (handled.is_chat) {
+                                    {object, &outline_}},
+                                   edits);
+        add_chunk(handled.added_chunk, element);
+        if (handled.is_chat && element != nullptr) {
             last_chunk_ = object;
-            last_element_ = element;
+            last_element_ = element->value;
+            last_array_ = element->parent->value;
+        }
+        scope.note_request(handled.is_request);
+        if (!edits.empty() && may_change(scope)) {
+            structure_.merge(edits, object.raw());
+            note_resize(object, edits, scope);
         }
         return handled.is_chat;
     }
 
-    void end_objects() {
-        add_chunk(context_.sink.on_frame({Frame::Kind::end, line_}, structure_).added_chunk);
-        if (!structure_.empty() && !editor_.change_structure(structure_)) {
-            report("a body was left as it is: it is stored as YAML structure, not as a string");
+    // The recorder may have measured the body as it is spelt here, or in its compact form.
+    void note_resize(Value object, const Edits& edits, const Scope& scope) {
+        if (scope.parent != nullptr && scope.parent->value.is_object()) {
+            const std::string edited = edits.applied(object.raw());
+            resize(*scope.parent, object, {object.raw().size(), edited.size()});
+            resize(*scope.parent, object,
+                   {json::minified(object.raw()).size(), json::minified(edited).size()});
         }
-        structure_.clear();
-        last_chunk_ = last_element_ = {};
     }
 
-    // The chunk goes after the last one, in the same wrapper.
-    void add_chunk(std::string_view chunk) {
+    // An array of strings may be the pieces of one body. Returns whether it was.
+    bool on_pieces(Scope& scope) {
+        if (frame_.is_embedded || !scope.value.has_children() ||
+            StoredBody::coding_of((*scope.value.begin()).string()) == StoredBody::Coding::none) {
+            return false;
+        }
+        std::vector<Value> strings;
+        std::vector<std::string_view> texts;
+        for (const Value element : scope.value) {
+            strings.push_back(element);
+            texts.push_back(element.string());
+        }
+        const bool found = strings.size() > 1 && std::ranges::all_of(strings, &Value::is_string) &&
+                           on_strings(scope, strings, texts);
+        scope.correct_lengths(editor_);
+        return found;
+    }
+
+    // Returns whether the strings are a body, even one that cannot be read.
+    bool on_strings(Scope& scope, std::span<const Value> strings,
+                    std::span<const std::string_view> texts) {
+        const Scope place(strings.front(), &scope);
+        const StoredBody::Coding coding = StoredBody::coding_of(texts.front());
+        if (coding == StoredBody::Coding::none) {
+            check_unread(place, texts.front());
+            return false;
+        }
+        const StoredBody stored(texts, coding, allowance_);
+        line_ =
+            stored.state() == StoredBody::State::other ? line_ : editor_.line_of(strings.front());
+        if (stored.state() == StoredBody::State::oversized) {
+            report_left(
+                fmt::format("it inflates past --max-size ({} bytes)", context_.settings.max_size));
+        } else if (stored.state() == StoredBody::State::damaged_gzip &&
+                   scope.subject() == Subject::chat) {
+            report_left("its gzip data is damaged");
+        }
+        if (stored.state() != StoredBody::State::readable) {
+            return stored.state() != StoredBody::State::other;
+        }
+        const Contents contents = probe_text(stored.body(), place.under_body(), context_);
+        const bool counts = contents == Contents::chat ||
+                            (contents == Contents::json_error && place.errors_count()) ||
+                            (chat::hints_at_chat(stored.body()) && place.may_be_body() &&
+                             scope.subject() == Subject::chat);
+        if (!counts || scope.subject() == Subject::other_api) {
+            return false;
+        }
+        start_stream();
+        Edits edits(stored.body());
+        scope.note_request(read_text(stored.body(), line_, context_, edits));
+        if (!edits.empty() && may_change(scope)) {
+            const StoredBody::Sizes sizes =
+                stored.store(edits, [&](std::size_t at, std::string_view text, const Edits& own) {
+                    editor_.change_scalar(strings[at], text, own);
+                });
+            for (std::size_t kind = 0; kind < sizes.size(); ++kind) {
+                resize(scope, strings.front(), {stored.sizes()[kind], sizes[kind]});
+            }
+        }
+        return true;
+    }
+
+    // The body of a chat exchange is never passed over in silence.
+    void check_unread(const Scope& place, std::string_view text) {
+        const bool is_encoded =
+            !contains(text.substr(0, 16), " ") && from_base64(text.substr(0, min_traffic_size));
+        if (!(is_encoded || place.under_body()) || !place.may_be_body() ||
+            place.parent->subject() != Subject::chat) {
+            return;
+        }
+        line_ = editor_.line_of(place.value);
+        const bool is_zstd = from_base64(text.substr(0, min_traffic_size))
+                                 .value_or("")
+                                 .starts_with(framing::zstd_magic);
+        if (const std::string_view encoding = is_zstd ? "zstd" : place.parent->encoding();
+            is_encoded && !encoding.empty() && encoding != "gzip") {
+            report_left(fmt::format("it is compressed with {}, and only gzip can be read",
+                                    printable(encoding, 20)));
+        } else if (chat::hints_at_chat(json::unescaped(text))) {
+            report_left("it is not JSON or an event stream from its start");
+        }
+    }
+
+    // A length may also stand beside a YAML alias of the body.
+    void on_alias(Value value, Scope& scope) {
+        const std::string_view target = editor_.alias_target(value);
+        auto known = std::ranges::lower_bound(resized_, target.data(), {}, &Resized::first);
+        for (;
+             known != resized_.end() && known->first < end_of(target) && scope.resizes.size() < 16;
+             ++known) {
+            scope.resizes.push_back(known->second);
+        }
+    }
+
+    void resize(Scope& scope, Value body, Resize change) {
+        scope.resizes.push_back(change);
+        resized_.emplace_back(body.begins_at(), change);
+    }
+
+    bool may_change(const Scope& scope) {
+        const bool is_hashed = scope.in_hashed_request();
+        if (is_hashed) {
+            report("a request was left as it is: Polly.JS finds it by a hash of its body; record "
+                   "it again");
+        }
+        return !is_hashed;
+    }
+
+    void report_left(const std::string& cause) {
+        if (context_.settings.has_mode()) {
+            report("a body was left as it is: " + cause);
+        }
+    }
+
+    void start_stream() {
+        is_open_ = true; // The lines before this record may have left a stream open.
+        end_stream();
+        is_open_ = true;
+    }
+
+    void end_stream() {
+        if (std::exchange(is_open_, false)) {
+            add_chunk(context_.sink.on_frame({Frame::Kind::end, line_}, structure_).added_chunk,
+                      nullptr);
+        }
+        last_chunk_ = last_element_ = last_array_ = {};
+    }
+
+    // The chunk goes after the last one, in the same wrapper, or else before what comes next.
+    void add_chunk(std::string_view chunk, const Scope* next) {
         if (chunk.empty()) {
             return;
         }
         if (!last_element_) {
-            structure_.replace(start_point(text_), chunk, "\n"); // It ends the lines before this.
+            structure_.replace(point(next != nullptr ? next->value.begins_at() : text_.data()),
+                               chunk, next != nullptr ? "," : "\n");
             return;
         }
         const std::string_view inner = last_chunk_.raw();
@@ -273,28 +293,30 @@ private:
                            between(end_of(inner), end_of(outer)));
     }
 
+    using Resized = std::pair<const char*, Resize>;
+
     const Context& context_;
+    const Frame& frame_;
     CassetteEditor& editor_;
     std::string_view text_;
-    Edits structure_;       // These are the edits of the objects since the last end_objects().
+    Edits structure_;
     std::size_t allowance_; // The document's bodies may still unpack to this many bytes.
-    bool is_embedded_;      // A cassette inside a cassette is not searched for texts.
     std::uint64_t line_;
-    chat::Outline outline_;
+    std::any outline_; // The tracker takes it from here, so that it sees the shape that was found.
+    std::vector<Resized> resized_;
     Value last_chunk_;
     Value last_element_;
-    Value exchange_;
-    Subject subject_ = Subject::unknown;
+    Value last_array_;
+    bool is_open_ = false;
 };
 
 void search_yaml(const Frame& frame, const Context& context, Edits& edits) {
-    const auto report = [&](std::size_t line, std::string_view message) {
-        static_cast<void>(context.sink.on_frame(
-            {Frame::Kind::invalid, frame.line + line, Framing::event, message}, edits));
-    };
     const YamlAsJson as_json(frame.text);
     if (!as_json.problem.empty()) {
-        report(as_json.problem_line, "invalid YAML passed unchanged: " + as_json.problem);
+        static_cast<void>(context.sink.on_frame(
+            {Frame::Kind::invalid, frame.line + as_json.problem_line, Framing::event,
+             "invalid YAML passed unchanged: " + as_json.problem},
+            edits));
         return;
     }
     const std::string_view text = as_json.json.view();
@@ -302,13 +324,9 @@ void search_yaml(const Frame& frame, const Context& context, Edits& edits) {
     if (text.size() > json::max_text_size || json::Parser().parse(text, document)) {
         throw std::bad_alloc(); // The text is valid, so only its size can stop the parser.
     }
-    YamlEditor editor(frame.text, as_json, frame.line);
+    YamlEditor editor(frame.text, as_json, document.root(), frame.line);
     Search search(context, text, editor, frame);
-    search.search_owners(document.root(), {});
-    for (const std::size_t line :
-         context.settings.has_mode() ? as_json.aliased_bodies : std::vector<std::size_t>()) {
-        report(line, "a body was left as it is: it is an alias of a value outside any body");
-    }
+    search.run(document.root(), false);
     if (const std::optional<Edits> checked = editor.checked_edits()) {
         edits.merge(*checked, frame.text);
     } else {
@@ -316,16 +334,28 @@ void search_yaml(const Frame& frame, const Context& context, Edits& edits) {
     }
 }
 
+// Nearly all bodies have nothing but messages, short settings and usage.
+bool may_hold_more(Value body) {
+    for (const Value member : body) {
+        const bool is_large =
+            member.node()->span > 3 || (member.string().size() > 40 && !member.has_key("id"));
+        if (is_large && !is_part_of_body(member, body)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 } // namespace
 
-[[gnu::noinline]] void search(const Frame& frame, const Context& context, Edits& edits) {
+[[gnu::noinline]] void search(const Frame& frame, bool is_body, const Context& context,
+                              Edits& edits) {
     const Value root = frame.document.root;
     if (frame.kind == Frame::Kind::yaml) {
         search_yaml(frame, context, edits);
-    } else if (frame.is_record && root && (root.is_array() || !frame.is_embedded)) {
+    } else if (frame.is_record && root && (!is_body || may_hold_more(root))) {
         JsonEditor editor(frame.text, frame.line, edits);
-        Search search(context, frame.text, editor, frame);
-        root.is_array() ? search.search_array(root) : search.search_owners(root, {});
+        Search(context, frame.text, editor, frame).run(root, is_body);
     }
 }
 

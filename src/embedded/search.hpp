@@ -11,8 +11,8 @@ struct Context {
     const chat::Settings& settings;
 };
 
-// Finds the chat traffic inside a JSON record or a YAML file that is none itself. Its frames go to
-// the sink, and their edits are stored in the way in which the traffic was.
-void search(const framing::Frame& frame, const Context& context, Edits& edits);
+// Finds the chat traffic inside a JSON record or a YAML file, or beside the messages of a body. Its
+// frames go to the sink, and their edits are stored in the way in which the traffic was.
+void search(const framing::Frame& frame, bool is_body, const Context& context, Edits& edits);
 
 } // namespace ra::embedded

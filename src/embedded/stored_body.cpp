@@ -1,92 +1,169 @@
 #include "embedded/stored_body.hpp"
 
-#include "embedded/base64.hpp"
+#include "embedded/codings.hpp"
 #include "embedded/gzip.hpp"
 #include "framing/sniff.hpp"
 #include "json/strings.hpp"
 
 namespace ra::embedded {
+namespace {
 
-StoredBody::StoredBody(std::string_view escaped, std::size_t& allowance) {
-    json::unescape(escaped, [&](std::string_view piece) { text_.append(piece); });
-    text_.seal();
-    std::string bytes;
-    if (auto decoded = from_base64(text())) {
-        bytes = std::move(*decoded);
-    } else if (!decode_pieces(bytes)) {
-        return;
+bool may_open_traffic(std::string_view bytes) {
+    bytes = trim_front(without_bom(bytes));
+    return bytes.starts_with('{') || bytes.starts_with('[') || framing::starts_like_event(bytes);
+}
+
+} // namespace
+
+StoredBody::Coding StoredBody::coding_of(std::string_view escaped) {
+    constexpr std::size_t look = 16;
+    std::string start;
+    while (!escaped.empty() && start.size() < look) {
+        const auto [code, size] = json::first_character(escaped);
+        start += is_space(code) && start.empty() ? "" : to_utf8(code);
+        escaped.remove_prefix(size);
     }
-    encoded_ = true;
-    sent_size_ = bytes.size();
-    gzipped_ = bytes.starts_with(framing::gzip_magic);
+    if (may_open_traffic(start)) {
+        return Coding::plain;
+    }
+    const auto opens = [](const std::optional<std::string>& bytes) {
+        // Some servers send whitespace for as long as the model thinks.
+        return bytes && !bytes->empty() &&
+               (bytes->starts_with(framing::gzip_magic) || may_open_traffic(*bytes) ||
+                trim(*bytes).empty());
+    };
+    return opens(from_hex(start))      ? Coding::hex
+           : opens(from_base64(start)) ? Coding::base64
+                                       : Coding::none;
+}
+
+StoredBody::StoredBody(std::span<const std::string_view> escaped, Coding coding,
+                       std::size_t& allowance)
+    : coding_(coding) {
+    if (coding == Coding::plain) {
+        read_plain(escaped);
+    } else if (!std::ranges::all_of(escaped, [&](std::string_view text) {
+                   return read_encoded(json::unescaped(text));
+               })) {
+        state_ = State::other;
+    }
+    gzipped_ = sent_.seal().starts_with(framing::gzip_magic) && state_ == State::readable;
     if (gzipped_) {
-        const Inflated result = gunzip(bytes, allowance, body_);
-        allowance -= std::min(allowance, body_.size());
-        if (result == Inflated::oversized) {
-            body_ = Buffer("");
-        }
+        const Inflated result = gunzip(sent_.view(), allowance, unpacked_);
+        allowance -= std::min(allowance, unpacked_.size());
         state_ = result == Inflated::whole     ? State::readable
                  : result == Inflated::damaged ? State::damaged_gzip
                                                : State::oversized;
-    } else {
-        body_ = Buffer(bytes);
     }
 }
 
-// Polly.JS keeps each piece that it received, as ["base64","base64"].
-bool StoredBody::decode_pieces(std::string& bytes) {
-    std::string_view rest = trim(text());
-    for (char separator = '['; rest.starts_with(separator); separator = ',') {
-        rest = trim_front(rest.substr(1));
+void StoredBody::read_plain(std::span<const std::string_view> escaped) {
+    // Strings that each start anew are lines that have lost their ends. Others were cut anywhere.
+    const bool are_lines =
+        escaped.size() > 1 && std::ranges::all_of(escaped, [](std::string_view text) {
+            return text.empty() || (coding_of(text) == Coding::plain && !text.ends_with("\\n"));
+        });
+    for (const std::string_view text : escaped) {
+        const std::size_t begin = sent_.size();
+        json::unescape(text, [&](std::string_view piece) { sent_.append(piece); });
+        pieces_.push_back({begin, sent_.size()});
+        sent_.append(are_lines ? "\n" : "");
+    }
+    stored_size_ = sent_.size();
+    if (escaped.size() == 1 && sent_.view().starts_with("[\"")) {
+        list_ = sent_.view();
+        sent_.clear();
+        pieces_.clear();
+        coding_ = Coding::base64;
+        state_ = read_list(list_) ? State::readable : State::other;
+        stored_size_ = list_.size();
+    }
+}
+
+bool StoredBody::read_encoded(std::string text) {
+    const std::optional<std::string> bytes =
+        coding_ == Coding::hex ? from_hex(text) : from_base64(text);
+    stored_size_ += text.size();
+    pieces_.push_back({sent_.size(), sent_.size() + bytes.value_or("").size(), std::move(text)});
+    sent_.append(bytes ? std::string_view(*bytes) : "");
+    return bytes.has_value();
+}
+
+bool StoredBody::read_list(std::string_view text) {
+    text = trim(text);
+    for (char separator = '['; text.starts_with(separator); separator = ',') {
+        text = trim_front(text.substr(1));
         const std::size_t quote =
-            rest.starts_with('"') ? rest.find('"', 1) : std::string_view::npos;
-        const auto piece =
-            quote != std::string_view::npos ? from_base64(rest.substr(1, quote - 1)) : std::nullopt;
-        if (!piece) {
+            text.starts_with('"') ? text.find('"', 1) : std::string_view::npos;
+        if (quote == std::string_view::npos ||
+            !read_encoded(std::string(text.substr(1, quote - 1)))) {
             return false;
         }
-        bytes += *piece;
-        piece_ends_.push_back(bytes.size());
-        rest = trim_front(rest.substr(quote + 1));
+        text = trim_front(text.substr(quote + 1));
     }
-    return !piece_ends_.empty() && rest == "]";
+    return text == "]";
 }
 
-// Each piece ends where it did, so a replayed stream comes in the same steps. Gzip leaves one.
-std::string StoredBody::encode_pieces(std::string_view bytes, const Edits& edits) const {
-    std::string list = "[\"";
-    std::size_t begin = 0;
-    std::size_t growth = 0;
-    const Edits::Edit* edit = edits.begin();
-    for (std::size_t piece = 0; piece + 1 < piece_ends_.size() && !gzipped_; ++piece) {
-        std::size_t end = piece_ends_[piece];
-        for (; edit != edits.end() && edit->offset < end; ++edit) {
-            end = std::max(end, edit->offset + edit->length);
-            growth += edit->text_length - edit->length;
+// Each piece gets the edits that start in it, so a replayed stream comes in the same steps.
+std::vector<Edits> StoredBody::split(const Edits& edits) const {
+    std::vector<Edits> result;
+    for (const Piece& piece : pieces_) {
+        result.emplace_back(sent_.view().substr(piece.begin));
+    }
+    std::size_t first = 0;
+    for (const Edits::Edit& edit : edits) {
+        while (first + 1 < pieces_.size() && pieces_[first + 1].begin <= edit.offset) {
+            ++first;
         }
-        end = end + growth > bytes.size() ? begin : std::max(begin, end + growth);
-        list += to_base64(bytes.substr(begin, end - begin), {}) + "\",\"";
-        begin = end;
+        for (std::size_t at = first;
+             at == first || (at < pieces_.size() && pieces_[at].begin < edit.offset + edit.length);
+             ++at) {
+            const std::size_t begin = std::clamp(edit.offset, pieces_[at].begin, pieces_[at].end);
+            const std::size_t end = std::clamp(edit.offset + edit.length, begin, pieces_[at].end);
+            result[at].replace(sent_.view().substr(begin, end - begin),
+                               at == first ? edits.text_of(edit) : "");
+        }
     }
-    return list + to_base64(bytes.substr(begin), {}) + "\"]";
+    return result;
 }
 
-StoredBody::Sizes StoredBody::store(Edits& edits) const {
+StoredBody::Sizes StoredBody::store(const Edits& edits, const Change& change) const {
     const std::size_t size = edits.size_after(body().size());
-    if (!encoded_ || edits.empty()) {
-        return edits.empty() ? sizes() : Sizes{size, size, size};
+    const std::string packed = gzipped_ ? gzip(edits.applied(body())) : "";
+    const std::vector<Edits> of_pieces = gzipped_ ? std::vector<Edits>() : split(edits);
+    std::string list;
+    std::size_t stored_size = coding_ == Coding::plain ? size : stored_size_;
+    const auto replace = [&](std::size_t string, std::string_view old, std::string_view text) {
+        Edits whole(old);
+        whole.replace(trim(old), text);
+        stored_size = whole.size_after(stored_size);
+        change(string, old, whole);
+    };
+    // Gzipped bytes are cut where they were before, but Polly's list gets them in one piece.
+    const std::size_t count = gzipped_ && !list_.empty() ? 1 : pieces_.size();
+    for (std::size_t at = 0; at < count; ++at) {
+        const auto& [begin, end, encoded] = pieces_[at];
+        const std::string_view old = sent_.view().substr(begin, end - begin);
+        if (coding_ == Coding::plain) {
+            change(at, old, of_pieces[at]);
+            continue;
+        }
+        const std::string bytes = gzipped_
+                                      ? packed.substr(std::min(begin, packed.size()),
+                                                      at + 1 < count ? end - begin : packed.size())
+                                      : of_pieces[at].applied(old);
+        const std::string text =
+            coding_ == Coding::hex ? to_hex(bytes, encoded) : to_base64(bytes, trim(encoded));
+        if (!list_.empty()) {
+            list.append(at == 0 ? "[\"" : "\",\"").append(text);
+        } else if (bytes != old) {
+            replace(at, encoded, text);
+        }
     }
-    std::string bytes = edits.applied(body());
-    if (gzipped_) {
-        bytes = gzip(bytes);
+    if (!list_.empty()) {
+        replace(0, list_, list + "\"]");
     }
-    const std::string_view old = trim(text());
-    const std::string encoded =
-        piece_ends_.empty() ? to_base64(bytes, old) : encode_pieces(bytes, edits);
-    edits.clear();
-    edits.rebase(text());
-    edits.replace(old, encoded);
-    return {bytes.size(), size, edits.size_after(text().size())};
+    return {gzipped_ ? packed.size() : size, size, stored_size};
 }
 
 } // namespace ra::embedded

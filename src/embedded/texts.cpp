@@ -9,14 +9,38 @@ namespace {
 using framing::Frame;
 using framing::Handled;
 
+bool has_reasoning(json::Value message, const chat::Tags& tags) {
+    Buffer text;
+    const bool in_field =
+        std::ranges::any_of(chat::source_fields, [&](const chat::SourceField& field) {
+            return !field.text(message[field.name], text).empty();
+        });
+    chat::TagReader reader;
+    reader.feed(message["content"].string(), tags.all(), false, {text, text});
+    return in_field || reader.saw_block();
+}
+
+// Anything looser would also match the payloads of Anthropic, Gemini and Cohere.
+bool is_history(json::Value array, const chat::Tags* tags) {
+    bool reasons = tags == nullptr;
+    for (const json::Value message : array) {
+        if (!message.is_null() && !message["role"].is_string()) { // A YAML alias reads as null.
+            return false;
+        }
+        reasons = reasons || (message["role"].is("assistant") && has_reasoning(message, *tags));
+    }
+    return reasons;
+}
+
 class Probe final : public framing::FrameSink {
 public:
+    Probe(bool expected, const chat::Tags& tags) : expected_(expected), tags_(tags) {}
+
     Handled on_frame(const Frame& frame, Edits& /*edits*/) override {
-        const json::Value root =
-            frame.kind == Frame::Kind::document ? frame.document.root : json::Value();
-        look_at(root, frame.is_first);
-        for (const json::Value element : root.elements()) {
-            look_at(element, false);
+        if (const json::Value root = frame.document.root; frame.kind == Frame::Kind::document) {
+            const bool lone_error = frame.is_first && chat::is_unwrapped_error(root);
+            contents = std::max(
+                {contents, look_at(root, 0), lone_error ? Contents::json_error : Contents::other});
         }
         return {};
     }
@@ -24,16 +48,20 @@ public:
     Contents contents = Contents::other;
 
 private:
-    void look_at(json::Value value, bool alone) {
-        outline_.read(value);
-        const chat::Body body(value, outline_);
-        if (body.is_request() || body.has_reply()) {
-            contents = Contents::chat;
-        } else if (chat::find_error(body) || (alone && chat::is_unwrapped_error(value))) {
-            contents = std::max(contents, Contents::json_error);
+    Contents look_at(json::Value value, unsigned depth) {
+        Contents found = classify(value, expected_ && depth == 0, tags_, outline_);
+        found = depth > 0 && found == Contents::json_error ? Contents::other : found;
+        for (const json::Value child : value) {
+            if (found != Contents::chat && child.has_children()) {
+                found =
+                    std::max(found, look_at(child, value.is_array() && depth == 0 ? 0 : depth + 1));
+            }
         }
+        return found;
     }
 
+    bool expected_;
+    const chat::Tags& tags_;
     chat::Outline outline_;
 };
 
@@ -59,9 +87,26 @@ private:
 
 } // namespace
 
-Contents probe_text(std::string_view text, const Context& context) {
+Contents classify(json::Value value, bool expected, const chat::Tags& tags,
+                  chat::Outline& outline) {
+    outline.read(value);
+    const chat::Body body(value, outline);
+    if (body.has_reply() ||
+        (body.is_request() && (expected || is_history(body.last("messages"), nullptr)))) {
+        return Contents::chat;
+    }
+    if (value.is_array()
+            ? is_history(value, &tags)
+            : body.last("message")["role"].is("assistant") && value["index"].is_number()) {
+        outline.read_bare(value);
+        return Contents::chat;
+    }
+    return chat::find_error(body) ? Contents::json_error : Contents::other;
+}
+
+Contents probe_text(std::string_view text, bool expected, const Context& context) {
     constexpr std::size_t first_look = 2048; // The first event of a stream is mostly enough.
-    Probe probe;
+    Probe probe(expected, context.settings.tags);
     framing::AutoFramer framer({probe, context.parser, context.settings.max_size}, {});
     Edits unused(text);
     text.remove_prefix(framer.read({text.substr(0, first_look)}, unused));
@@ -71,12 +116,10 @@ Contents probe_text(std::string_view text, const Context& context) {
     return probe.contents;
 }
 
-bool read_text(std::string_view text, std::uint64_t line, bool continues, const Context& context,
-               Edits& edits) {
+bool read_text(std::string_view text, std::uint64_t line, const Context& context, Edits& edits) {
     const chat::Settings& settings = context.settings;
     Relay relay(context.sink, line);
-    framing::AutoFramer(
-        {relay, context.parser, settings.max_size, settings.drop_comments, true, continues}, {})
+    framing::AutoFramer({relay, context.parser, settings.max_size, settings.drop_comments}, {})
         .read({text, true}, edits);
     return relay.has_request;
 }

@@ -1,15 +1,14 @@
 #include "embedded/yaml_as_json.hpp"
 
-#include "chat/outline.hpp"
 #include "json/parser.hpp"
 #include "json/scalars.hpp"
 #include "json/strings.hpp"
 
 #include <yaml.h>
 
+#include <map>
 #include <memory>
 #include <new>
-#include <set>
 
 namespace ra::embedded {
 namespace {
@@ -32,42 +31,36 @@ YamlStyle style_of(yaml_scalar_style_t style) {
 // Writes libyaml's events as JSON. A key that is no scalar becomes the value of a key "".
 class Converter {
 public:
-    explicit Converter(YamlAsJson& as_json) : out_(as_json) {}
+    Converter(YamlAsJson& as_json, std::string_view yaml)
+        : out_(as_json), yaml_(yaml), at_(yaml.data()) {}
 
     std::size_t depth() const { return levels_.size(); }
 
-    void take(const yaml_event_t& event) {
+    void on_event(const yaml_event_t& event) {
         switch (event.type) {
         case YAML_STREAM_START_EVENT:
-            out_.json.append("[");
-            levels_.push_back({});
+            open(event, false, false, nullptr);
             break;
         case YAML_SEQUENCE_START_EVENT:
+            open(event, false, event.data.sequence_start.style == YAML_FLOW_SEQUENCE_STYLE,
+                 event.data.sequence_start.anchor);
+            break;
         case YAML_MAPPING_START_EVENT:
-            start_value();
-            levels_.push_back(
-                {event.type == YAML_MAPPING_START_EVENT, in_body(),
-                 name_of(event.type == YAML_MAPPING_START_EVENT ? event.data.mapping_start.anchor
-                                                                : event.data.sequence_start.anchor),
-                 out_.json.size()});
-            out_.json.append(levels_.back().mapping ? "{" : "[");
+            open(event, true, event.data.mapping_start.style == YAML_FLOW_MAPPING_STYLE,
+                 event.data.mapping_start.anchor);
             break;
         case YAML_STREAM_END_EVENT:
         case YAML_SEQUENCE_END_EVENT:
         case YAML_MAPPING_END_EVENT:
-            out_.json.append(levels_.back().mapping ? "}" : "]");
-            note_anchor(levels_.back().anchor, out_.json.view().substr(levels_.back().begin));
-            levels_.pop_back();
+            close(event);
             break;
         case YAML_ALIAS_EVENT:
-            start_value();
+            add_node(event, YamlStyle::alias, nullptr).anchor =
+                anchors_[reinterpret_cast<const char*>(event.data.alias.anchor)];
             out_.json.append("null");
-            if (in_body() && stray_anchors_.contains(name_of(event.data.alias.anchor))) {
-                out_.aliased_bodies.push_back(event.start_mark.line);
-            }
             break;
         case YAML_SCALAR_EVENT:
-            take_scalar(event);
+            on_scalar(event);
             break;
         default:
             break;
@@ -76,63 +69,93 @@ public:
 
 private:
     struct Level {
-        bool mapping = false;
-        bool in_body = false;
-        std::string anchor{};
-        std::size_t begin = 0; // in the JSON
-        bool at_body = false;  // its last key was "body"
+        std::size_t node;
+        bool mapping;
         std::size_t items = 0;
-        bool has_key = false;
+        std::optional<std::string_view> key{};
+        std::size_t key_column = 0;
     };
 
-    bool in_body() const { return levels_.back().in_body || levels_.back().at_body; }
-
-    static std::string name_of(const yaml_char_t* anchor) {
-        return anchor != nullptr ? reinterpret_cast<const char*>(anchor) : "";
-    }
-
-    void note_anchor(const std::string& anchor, std::string_view text) {
-        if (!anchor.empty() && !in_body() && chat::hints_at_chat(text)) {
-            stray_anchors_.insert(anchor);
+    // libyaml's marks count characters, and seldom go back.
+    const char* place_of(const yaml_mark_t& mark) {
+        for (; characters_ < mark.index && at_ != end_of(yaml_); ++characters_) {
+            at_ += static_cast<unsigned char>(*at_) < 0x80
+                       ? 1
+                       : first_utf8(between(at_, end_of(yaml_))).size;
         }
+        for (; characters_ > mark.index; characters_ -= is_utf8_tail(*at_) ? 0U : 1U) {
+            --at_;
+        }
+        return at_;
+    }
+    std::string_view raw_of(const yaml_event_t& event) {
+        const char* const begin = place_of(event.start_mark);
+        return between(begin, place_of(event.end_mark));
     }
 
-    void start_value() {
-        Level& level = levels_.back();
-        if (!level.has_key) {
+    YamlAsJson::Node& add_node(const yaml_event_t& event, YamlStyle style,
+                               const yaml_char_t* anchor) {
+        Level root{};
+        Level& level = levels_.empty() ? root : levels_.back();
+        if (!level.key) {
             out_.json.append(level.items > 0 ? "," : "", level.mapping ? "\"\":" : "");
         }
-        level.has_key = false;
         ++level.items;
+        if (anchor != nullptr) {
+            anchors_[reinterpret_cast<const char*>(anchor)] = out_.nodes.size();
+        }
+        const auto narrow = [](std::size_t number) { return static_cast<std::uint32_t>(number); };
+        out_.nodes.push_back({out_.json.size(), raw_of(event),
+                              std::exchange(level.key, {}).value_or(""),
+                              narrow(event.start_mark.line), narrow(event.start_mark.column),
+                              narrow(level.key_column), style, out_.json.size() + 1});
+        last_end_ = end_of(out_.nodes.back().raw);
+        return out_.nodes.back();
     }
 
-    void take_scalar(const yaml_event_t& event) {
+    void open(const yaml_event_t& event, bool mapping, bool flow, const yaml_char_t* anchor) {
+        add_node(event, flow ? YamlStyle::flow : YamlStyle::block, anchor);
+        levels_.push_back({out_.nodes.size() - 1, mapping});
+        out_.json.append(mapping ? "{" : "[");
+    }
+
+    // The end mark of a block lies at whatever follows it, so its last value's end is taken.
+    void close(const yaml_event_t& event) {
+        YamlAsJson::Node& node = out_.nodes[levels_.back().node];
+        out_.json.append(levels_.back().mapping ? "}" : "]");
+        last_end_ = node.style == YamlStyle::flow ? place_of(event.end_mark) : last_end_;
+        node.raw = between(node.raw.data(), last_end_);
+        node.json_end = out_.json.size();
+        levels_.pop_back();
+    }
+
+    void on_scalar(const yaml_event_t& event) {
         const auto& scalar = event.data.scalar;
-        const Buffer text({reinterpret_cast<const char*>(scalar.value), scalar.length});
+        const std::string_view text(reinterpret_cast<const char*>(scalar.value), scalar.length);
         if (Level& level = levels_.back(); level.mapping && level.items % 2 == 0) {
-            out_.json.append(level.items++ > 0 ? "," : "", json::quoted(text.view()), ":");
-            level.has_key = true;
-            level.at_body = text.view() == "body";
+            out_.json.append(level.items++ > 0 ? "," : "", json::quoted(text), ":");
+            level.key = raw_of(event);
+            level.key_column = event.start_mark.column;
             return;
         }
-        start_value();
-        note_anchor(name_of(scalar.anchor), text.view());
-        out_.scalars.push_back({out_.json.size(), event.start_mark.index, event.end_mark.index,
-                                event.start_mark.line, event.start_mark.column,
-                                style_of(scalar.style)});
+        add_node(event, style_of(scalar.style), scalar.anchor);
         const bool untyped = scalar.style == YAML_PLAIN_SCALAR_STYLE && scalar.tag == nullptr;
-        if (untyped && (text.empty() || text.view() == "~")) {
+        if (untyped && (text.empty() || text == "~")) {
             out_.json.append("null");
-        } else if (untyped && json::is_scalar(text.view())) {
-            out_.json.append(text.view());
+        } else if (untyped && json::bare_scalar_end(text.data(), end_of(text)) == end_of(text)) {
+            out_.json.append(text);
         } else {
-            out_.json.append("\"", json::escaped(text.view()), "\"");
+            out_.json.append("\"", json::escaped(text), "\"");
         }
     }
 
     YamlAsJson& out_;
+    std::string_view yaml_;
+    const char* at_;
+    std::size_t characters_ = 0; // `at_` is this far into the text.
+    const char* last_end_ = nullptr;
     std::vector<Level> levels_;
-    std::set<std::string> stray_anchors_; // of what may be chat traffic outside any body
+    std::map<std::string, std::size_t> anchors_;
 };
 
 } // namespace
@@ -147,7 +170,7 @@ YamlAsJson::YamlAsJson(std::string_view yaml) {
     yaml_parser_set_input_string(&parser, reinterpret_cast<const unsigned char*>(yaml.data()),
                                  yaml.size());
     yaml_parser_set_encoding(&parser, YAML_UTF8_ENCODING);
-    Converter converter(*this);
+    Converter converter(*this, yaml);
     do {
         yaml_event_t event;
         if (yaml_parser_parse(&parser, &event) == 0) {
@@ -159,7 +182,7 @@ YamlAsJson::YamlAsJson(std::string_view yaml) {
         }
         const std::unique_ptr<yaml_event_t, decltype(&yaml_event_delete)> owner(&event,
                                                                                 yaml_event_delete);
-        converter.take(event);
+        converter.on_event(event);
         if (converter.depth() > json::max_depth) {
             problem = json::too_deep;
             problem_line = event.start_mark.line;

@@ -1,75 +1,234 @@
 #include "embedded/yaml_editor.hpp"
 
 #include "embedded/yaml_scalar.hpp"
+#include "json/parser.hpp"
+
+#include <fmt/format.h>
 
 #include <algorithm>
 
 namespace ra::embedded {
+namespace {
 
-// The value's own scalar, or the first one after its start.
-const YamlAsJson::Scalar* YamlEditor::scalar_at(json::Value value) const {
-    const auto offset = static_cast<std::size_t>(value.begins_at() - as_json_.json.begin());
-    const auto found =
-        std::ranges::lower_bound(as_json_.scalars, offset, {}, &YamlAsJson::Scalar::json_offset);
-    return found != as_json_.scalars.end() ? &*found : nullptr;
+using json::Value;
+
+std::vector<Value> children_of(Value container) {
+    std::vector<Value> children;
+    for (const Value child : container) {
+        children.push_back(child);
+    }
+    return children;
 }
 
-std::uint64_t YamlEditor::line_of(json::Value value) {
-    const YamlAsJson::Scalar* const scalar = scalar_at(value);
-    return first_line_ + (scalar != nullptr ? scalar->line : 0);
+// JSON is YAML too, except that YAML wants a few more characters escaped.
+std::string as_yaml(Value value) {
+    if (value.is_string()) {
+        return requoted({}, json::unescaped(value.string()));
+    }
+    std::string list;
+    for (const Value child : value) {
+        list += (list.empty() ? "" : ", ") +
+                (value.is_object() ? fmt::format("\"{}\": ", child.key()) : "") + as_yaml(child);
+    }
+    return value.is_object()  ? "{" + list + "}"
+           : value.is_array() ? "[" + list + "]"
+                              : std::string(value.raw());
 }
 
-void YamlEditor::change_scalar(json::Value scalar, std::string_view text, const Edits& edits) {
-    Change& change = changes_[scalar_at(scalar)];
+} // namespace
+
+YamlEditor::YamlEditor(std::string_view yaml, const YamlAsJson& as_json, Value root,
+                       std::uint64_t first_line)
+    : yaml_(yaml), as_json_(as_json), root_(root), first_line_(first_line), structure_(yaml),
+      expected_(as_json.json.view()) {
+    if (const std::string_view line = pop_line(yaml); end_of(line) != yaml.data()) {
+        line_end_ = between(end_of(line), yaml.data());
+    }
+}
+
+const YamlAsJson::Node& YamlEditor::node_of(Value value) const {
+    return *std::ranges::lower_bound(
+        as_json_.nodes, static_cast<std::size_t>(value.begins_at() - as_json_.json.begin()), {},
+        &Node::json_offset);
+}
+
+std::string_view YamlEditor::alias_target(Value value) const {
+    const Node& anchor = as_json_.nodes[node_of(value).anchor];
+    return node_of(value).style == YamlStyle::alias
+               ? as_json_.json.view().substr(anchor.json_offset,
+                                             anchor.json_end - anchor.json_offset)
+               : "";
+}
+
+void YamlEditor::change_scalar(Value scalar, std::string_view text, const Edits& edits) {
+    if (!edits.empty()) {
+        note_change(scalar, text, edits);
+        expected_.replace(scalar.bare(), json::escaped(edits.applied(text)));
+    }
+}
+
+void YamlEditor::note_change(Value scalar, std::string_view text, const Edits& edits) {
+    Change& change = changes_[&node_of(scalar)];
     change.text = text;
     change.edits.rebase(change.text);
     change.edits.merge(edits, change.text);
-    expected_.replace(scalar.bare(), json::escaped(edits.applied(text)));
+}
+
+// The edits speak of JSON's punctuation, so their result is compared with the old values instead.
+void YamlEditor::change_structure(const Edits& edits) {
+    if (edits.empty()) {
+        return;
+    }
+    expected_.merge(edits, as_json_.json.view());
+    const Buffer text(edits.applied(as_json_.json.view()));
+    json::Document document;
+    if (!json::Parser().parse(text.view(), document)) {
+        compare(root_, document.root());
+    }
+}
+
+void YamlEditor::compare(Value old, Value now) {
+    if (old.raw() == now.raw()) {
+        return;
+    }
+    if (old.is_string() && now.is_string() && !old.is_empty() && !now.is_empty()) {
+        // Modes change the start of a text, so its end keeps its spelling and its wrapping.
+        const std::string text = json::unescaped(old.string());
+        const std::string other = json::unescaped(now.string());
+        auto kept = static_cast<std::size_t>(
+            std::mismatch(text.rbegin(), text.rend(), other.rbegin(), other.rend()).first -
+            text.rbegin());
+        while (kept > 0 && is_utf8_tail(text[text.size() - kept])) {
+            --kept;
+        }
+        Edits edits(text);
+        edits.replace(std::string_view(text).substr(0, text.size() - kept),
+                      other.substr(0, other.size() - kept));
+        note_change(old, text, edits);
+    } else if (!old.has_children() || !now.has_children() || old.is_object() != now.is_object()) {
+        replace(old, now);
+    } else {
+        old.is_object() ? compare_members(old, now) : compare_elements(old, now);
+    }
+}
+
+void YamlEditor::compare_members(Value old, Value now) {
+    const std::vector<Value> olds = children_of(old);
+    const std::vector<Value> news = children_of(now);
+    Value previous;
+    for (std::size_t from = 0, to = 0; from < olds.size() || to < news.size();) {
+        const Value before = from < olds.size() ? olds[from] : Value();
+        const Value after = to < news.size() ? news[to] : Value();
+        const bool same = before && after && before.key() == after.key();
+        const bool goes = !same && before && (!after || !now[before.key()]);
+        const bool comes = !same && after && (!before || !old[after.key()]);
+        if (goes && !comes) {
+            ++from;
+            remove_member(before, previous, from < olds.size() ? olds[from] : Value());
+        } else if (comes && !goes && previous) {
+            ++to;
+            // A copy is spelt as its source is, if that has no anchor and no indentation of its
+            // own.
+            const Node& source = node_of(previous);
+            const bool copies = after.raw() == previous.raw() &&
+                                source.style <= YamlStyle::double_quoted &&
+                                !source.raw.starts_with('&');
+            insert_after(old, previous,
+                         fmt::format("{}: {}", after.key(),
+                                     copies ? std::string(source.raw) : as_yaml(after)));
+        } else if (before && after) {
+            if (const std::string_view key = node_of(before).key; !same) {
+                structure_.replace(
+                    key.size() == before.key().size() + 2 ? key.substr(1, key.size() - 2) : key,
+                    after.key());
+            }
+            compare(previous = olds[from++], news[to++]);
+        } else {
+            return;
+        }
+    }
+}
+
+void YamlEditor::remove_member(Value member, Value previous, Value next) {
+    const char* const end = end_of(trim_back(node_of(member).raw));
+    if (previous) {
+        // A comment after the member before stays, and so does the line end of a block scalar.
+        const char* const last = end_of(trim_back(node_of(previous).raw));
+        const std::string_view gap = between(last, node_of(member).key.data());
+        const char* begin = end_of(trim_back(between(yaml_.data(), end_of(gap))));
+        structure_.erase(
+            between(begin[-1] == ',' && trim(gap).ends_with(',') ? begin - 1 : begin, end));
+    } else {
+        structure_.erase(
+            between(node_of(member).key.data(), next ? node_of(next).key.data() : end));
+    }
+}
+
+void YamlEditor::compare_elements(Value old, Value now) {
+    const std::vector<Value> olds = children_of(old);
+    const std::vector<Value> news = children_of(now);
+    if (news.size() < olds.size()) {
+        replace(old, now);
+        return;
+    }
+    for (std::size_t at = 0; at < news.size(); ++at) {
+        at < olds.size() ? compare(olds[at], news[at])
+                         : insert_after(old, olds.back(), as_yaml(news[at]));
+    }
+}
+
+void YamlEditor::insert_after(Value container, Value previous, std::string_view text) {
+    const Node& node = node_of(previous);
+    std::string_view rest = between(end_of(trim_back(node.raw)), end_of(yaml_));
+    if (node_of(container).style == YamlStyle::flow) {
+        structure_.replace(start_point(rest), ", ", text);
+        return;
+    }
+    const bool is_member = container.is_object();
+    const std::size_t indent = is_member ? node.key_column : std::max(node.column, 2U) - 2;
+    structure_.replace(end_point(pop_line(rest)), line_end_, std::string(indent, ' '),
+                       is_member ? "" : "- ", text);
+}
+
+void YamlEditor::replace(Value old, Value now) {
+    const Node& node = node_of(old);
+    for (const Node* inner = &node; inner != as_json_.nodes.data() + as_json_.nodes.size() &&
+                                    inner->json_offset < node.json_end;
+         ++inner) {
+        loses_alias_ = loses_alias_ || inner->style == YamlStyle::alias;
+    }
+    const bool is_member = !node.key.empty();
+    structure_.replace(
+        between(is_member ? end_of(node.key) : node.raw.data(), end_of(trim_back(node.raw))),
+        is_member ? ": " : "", as_yaml(now));
 }
 
 std::optional<Edits> YamlEditor::checked_edits() const {
-    if (changes_.empty()) {
+    if (expected_.empty()) {
         return Edits();
     }
     const std::string expected = expected_.applied(as_json_.json.view());
     for (const bool keep_styles : {true, false}) {
-        Edits edits = edits_of_yaml(keep_styles);
-        const YamlAsJson result(edits.applied(yaml_));
-        if (result.problem.empty() && result.json.view() == expected) {
+        Edits edits(yaml_);
+        edits.merge(structure_, yaml_);
+        for (const auto& [node, change] : changes_) {
+            const YamlScalar scalar{node->raw, node->style, node->column, line_end_};
+            // A length is digits, which every style holds. In quotes it would be no number.
+            const auto kept = keep_styles || parse_count(change.text)
+                                  ? spliced(scalar, change.text, change.edits)
+                                  : std::nullopt;
+            edits.replace(scalar.raw,
+                          kept ? *kept : requoted(scalar, change.edits.applied(change.text)));
+        }
+        if (loses_alias_ || edits.overlap()) {
+            break;
+        }
+        if (const YamlAsJson result(edits.applied(yaml_));
+            result.problem.empty() && result.json.view() == expected) {
             return edits;
         }
     }
     return std::nullopt;
-}
-
-Edits YamlEditor::edits_of_yaml(bool keep_styles) const {
-    // libyaml's marks count characters.
-    std::size_t characters = 0;
-    const char* at = yaml_.data();
-    const auto place_of = [&](std::size_t mark) {
-        for (; characters < mark && at != end_of(yaml_); ++characters) {
-            at += first_utf8(between(at, end_of(yaml_))).size;
-        }
-        return at;
-    };
-    std::string_view rest = yaml_;
-    const std::string_view first_line = pop_line(rest);
-    const std::string_view line_end =
-        end_of(first_line) == rest.data() ? "\n" : between(end_of(first_line), rest.data());
-
-    Edits edits(yaml_);
-    for (const auto& [place, change] : changes_) {
-        const char* const begin = place_of(place->begin);
-        const YamlScalar scalar{between(begin, place_of(place->end)), place->style, place->column,
-                                line_end};
-        // A length is digits, which every style holds, and in quotes it would stop being a number.
-        const auto kept = keep_styles || parse_count(change.text)
-                              ? spliced(scalar, change.text, change.edits)
-                              : std::nullopt;
-        edits.replace(scalar.raw,
-                      kept ? *kept : requoted(scalar, change.edits.applied(change.text)));
-    }
-    return edits;
 }
 
 } // namespace ra::embedded

@@ -9,33 +9,45 @@
 
 namespace ra::embedded {
 
-// Carries changes of a projection back into its YAML.
+// Carries edits of the JSON that a YAML file stands for back into the file.
 class YamlEditor final : public CassetteEditor {
 public:
-    YamlEditor(std::string_view yaml, const YamlAsJson& as_json, std::uint64_t first_line)
-        : yaml_(yaml), as_json_(as_json), first_line_(first_line), expected_(as_json.json.view()) {}
+    YamlEditor(std::string_view yaml, const YamlAsJson& as_json, json::Value root,
+               std::uint64_t first_line);
 
-    std::uint64_t line_of(json::Value value) override;
+    std::uint64_t line_of(json::Value value) override { return first_line_ + node_of(value).line; }
+    std::string_view alias_target(json::Value value) const override;
     void change_scalar(json::Value scalar, std::string_view text, const Edits& edits) override;
-    bool change_structure(const Edits& /*edits*/) override { return false; }
+    void change_structure(const Edits& edits) override;
 
     // The edits of the YAML, if libyaml reads their result as exactly what was meant.
     std::optional<Edits> checked_edits() const;
 
 private:
+    using Node = YamlAsJson::Node;
     struct Change {
         std::string text;
         Edits edits;
     };
 
-    const YamlAsJson::Scalar* scalar_at(json::Value value) const;
-    Edits edits_of_yaml(bool keep_styles) const;
+    const Node& node_of(json::Value value) const;
+    void compare(json::Value old, json::Value now);
+    void compare_members(json::Value old, json::Value now);
+    void compare_elements(json::Value old, json::Value now);
+    void remove_member(json::Value member, json::Value previous, json::Value next);
+    void insert_after(json::Value container, json::Value previous, std::string_view text);
+    void replace(json::Value old, json::Value now);
+    void note_change(json::Value scalar, std::string_view text, const Edits& edits);
 
     std::string_view yaml_;
     const YamlAsJson& as_json_;
+    json::Value root_;
     std::uint64_t first_line_;
-    std::map<const YamlAsJson::Scalar*, Change> changes_;
+    std::string_view line_end_ = "\n";
+    std::map<const Node*, Change> changes_;
+    Edits structure_;
     Edits expected_; // The new YAML must read as the JSON with these edits.
+    bool loses_alias_ = false;
 };
 
 } // namespace ra::embedded

@@ -15,8 +15,9 @@ namespace ra::filter {
             handled.added_chunk = chunk;
         }
     }
-    if (!result.is_chat && handled.added_chunk.empty()) {
-        embedded::search(frame, {*this, embedded_parser_, settings_}, edits);
+    if ((!result.is_chat || (result.is_whole && settings_.searches_bodies)) &&
+        handled.added_chunk.empty()) {
+        embedded::search(frame, result.is_chat, {*this, embedded_parser_, settings_}, edits);
     }
     return handled;
 }

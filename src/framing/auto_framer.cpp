@@ -76,6 +76,7 @@ std::size_t AutoFramer::skip_lead(const Window& window) {
         context_.first_line +=
             text.front() == '\r' || (text.front() == '\n' && !after_cr_) ? 1U : 0U;
         after_cr_ = text.front() == '\r';
+        context_.indent = is_line_break(text.front()) ? 0 : context_.indent + 1;
         kept = hints_.named_yaml && text.front() == ' ' && kept < start_size ? kept + 1 : 0;
     }
     return window.offset_of(text.data()) - (text.empty() && window.at_end ? 0 : kept);

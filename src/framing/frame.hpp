@@ -45,7 +45,7 @@ struct Frame {
     const char* cause = nullptr;
     const HttpHead* head = nullptr;
     bool named_error = false; // The document is the data of an event that is named error.
-    bool is_record = false;   // The document is a JSON record, which may be a cassette.
+    bool is_record = false;   // The document is a record or an array, which may hold traffic.
     bool is_first = false;    // No other record came before it.
     bool is_embedded = false; // It was found inside another document.
 };
@@ -70,7 +70,7 @@ struct Context {
     std::size_t max_size;
     bool drop_comments = false;
     bool may_edit = true;   // If not, no HTTP message has to wait for its length to be corrected.
-    bool continues = false; // The stream goes on in another text.
+    std::size_t indent = 0; // The first line had this much whitespace before it.
     std::uint64_t first_line = 1;
 };
 

@@ -180,9 +180,6 @@ bool RecordFramer::on_end() {
     if (open_string_line_) {
         emit(Kind::cut, {}, *open_string_line_);
     }
-    if (context_.continues) {
-        return true;
-    }
     const Handled handled = context_.sink.on_frame({Kind::end, frame_.line}, *edits_);
     if (const std::string_view end = lines_.usual_ending(); !handled.added_chunk.empty()) {
         edits_->replace(end_point(window_.bytes), lines_.mid_line() ? end : "", handled.added_chunk,

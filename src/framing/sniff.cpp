@@ -104,6 +104,8 @@ bool is_packed_or_wide(std::string_view start) {
     return start.starts_with(gzip_magic) || start.starts_with(zstd_magic) || is_utf16(start);
 }
 
+bool starts_like_event(std::string_view text) { return starts_with_any(text, sse_starts); }
+
 bool starts_like_traffic(std::string_view start) {
     if (start.starts_with('[')) {
         return trim_front(start.substr(1)).starts_with('{');

@@ -20,6 +20,8 @@ std::string describe_unknown(std::string_view start);
 // Whether an input is compressed, or in UTF-16.
 bool is_packed_or_wide(std::string_view start);
 
+bool starts_like_event(std::string_view text);
+
 // Whether a text starts as nothing but traffic does, so that a fault in it is worth a report.
 bool starts_like_traffic(std::string_view start);
 

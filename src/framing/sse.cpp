@@ -97,6 +97,7 @@ void SseFramer::on_line(std::string_view line) {
         return;
     }
     line = state_ == State::idle ? without_bom(line) : line; // Files may have been joined.
+    line.remove_prefix(std::min(context_.indent, line.size() - trim_front(line).size()));
     if (trim_front(line).empty()) {
         on_blank();
     } else if (state_ != State::skipping_event) {
@@ -187,7 +188,7 @@ void SseFramer::on_unread(std::string_view text, const char* cause, bool cut) {
     cut = cut && !frame_.named_error && json::is_unfinished(text);
     emit(frame_.named_error ? Kind::error : cut ? Kind::cut : Kind::text, text, *edits_);
     // A chunk that closes the stream has to go before the broken event, where a client can read it.
-    if (cut && !context_.continues) {
+    if (cut) {
         emit(Kind::end, {}, *edits_);
     }
 }
@@ -226,9 +227,6 @@ void SseFramer::on_end() {
     if (!has_content_) {
         emit(Kind::empty, {}, *edits_);
     }
-    if (context_.continues) {
-        return;
-    }
     const Handled handled = context_.sink.on_frame({Kind::end, frame_.line}, *edits_);
     if (const std::string_view end = lines_.usual_ending(); !handled.added_chunk.empty()) {
         edits_->replace(end_point(window_.bytes), lines_.mid_line() ? end : "",
@@ -247,6 +245,7 @@ void SseFramer::gather(std::string_view payload, bool is_stray) {
 [[gnu::always_inline]] inline void SseFramer::emit(Kind kind, std::string_view text, Edits& edits) {
     frame_.kind = kind;
     frame_.text = text;
+    frame_.is_record = kind == Kind::document && text.front() == '[';
     if (const Handled handled = context_.sink.on_frame(frame_, edits); !handled.added_chunk.empty())
         [[unlikely]] {
         const std::string_view end = lines_.ending_before();

@@ -10,7 +10,7 @@ template <class Visit> void each_later_line(std::string_view text, Visit visit) 
     for (std::string_view line = pop_line(text); end_of(line) != text.data();) {
         const std::string_view ending = between(end_of(line), text.data());
         line = pop_line(text);
-        visit(ending, line);
+        visit(ending, trim_front(line).starts_with(data_field) ? trim_front(line) : line);
     }
 }
 
@@ -48,7 +48,7 @@ void JoinedData::carry_back(const Edits& of_text, Edits& of_lines) const {
 void erase_comments(std::string_view lines, Edits& edits) {
     while (!lines.empty()) {
         const std::string_view line = pop_line(lines);
-        if (line.starts_with(':')) {
+        if (trim_front(line).starts_with(':')) {
             edits.erase(between(line.data(), lines.data()));
         }
     }

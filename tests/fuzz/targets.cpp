@@ -1,7 +1,7 @@
 // Each target returns what is wrong with the handling of a text, or nothing. The text's hash is
 // there to choose options by, so that every fixture is a seed as it stands.
 
-#include "embedded/base64.hpp"
+#include "embedded/codings.hpp"
 #include "support/promises.hpp"
 
 #include <fmt/format.h>

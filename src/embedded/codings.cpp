@@ -1,9 +1,10 @@
-#include "embedded/base64.hpp"
+#include "embedded/codings.hpp"
 
 #include "base/text.hpp"
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <cstdint>
 
 namespace ra::embedded {
@@ -72,6 +73,28 @@ std::string to_base64(std::string_view bytes, std::string_view like) {
         wrapped.append(at > 0 ? separator : "").append(text, at, width);
     }
     return wrapped;
+}
+
+std::optional<std::string> from_hex(std::string_view text) {
+    std::string bytes;
+    for (unsigned char byte = 0; text.size() >= 2; text.remove_prefix(2)) {
+        if (std::from_chars(text.data(), text.data() + 2, byte, 16).ptr != text.data() + 2) {
+            break;
+        }
+        bytes += static_cast<char>(byte);
+    }
+    return text.empty() ? std::optional(bytes) : std::nullopt;
+}
+
+std::string to_hex(std::string_view bytes, std::string_view like) {
+    const std::string_view digits = like.find_first_of("ABCDEF") != std::string_view::npos
+                                        ? "0123456789ABCDEF"
+                                        : "0123456789abcdef";
+    std::string text;
+    for (const char byte : bytes) {
+        text += {digits[static_cast<unsigned char>(byte) >> 4], digits[byte & 0xF]};
+    }
+    return text;
 }
 
 } // namespace ra::embedded
