@@ -91,7 +91,9 @@ void Filter::finish(std::optional<chat::Diagnostic> interruption) {
 
 bool Filter::shows_traffic() const {
     const framing::Syntax syntax = framer_->syntax();
-    return syntax == framing::Syntax::http || framing::starts_like_traffic(framer_->start()) ||
+    return (syntax == framing::Syntax::http && contains(framer_->start(), "POST ")) ||
+           framer_->start().starts_with("HTTP/") ||
+           framing::starts_like_traffic(framer_->start()) ||
            (syntax == framing::Syntax::yaml && contains(framer_->start(), "interactions:"));
 }
 

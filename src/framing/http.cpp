@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 
 namespace ra::framing {
 
@@ -37,6 +38,19 @@ bool is_start_line(std::string_view line) {
                return line.starts_with(method) &&
                       line.find_first_of("/{") != std::string_view::npos;
            });
+}
+
+bool is_loose_start_line(std::string_view line) {
+    std::string capitals(line.substr(0, 64));
+    std::ranges::transform(capitals, capitals.begin(),
+                           [](unsigned char c) { return static_cast<char>(std::toupper(c)); });
+    return is_start_line(capitals) || line.starts_with("http://") || line.starts_with("https://") ||
+           line.starts_with("{{");
+}
+
+bool is_preamble(std::string_view line) {
+    return trim(line).empty() || line.starts_with('#') || line.starts_with("//") ||
+           line.starts_with('@');
 }
 
 std::optional<std::string_view> header_value(std::string_view line, std::string_view name) {

@@ -28,6 +28,12 @@ HttpHead read_start_line(std::string_view text, std::uint64_t line);
 // allows.
 bool is_start_line(std::string_view line);
 
+// After a `###`, a .http file may also have a method in small letters, or a URL by itself.
+bool is_loose_start_line(std::string_view line);
+
+// Whether this is a comment, a variable or a blank line, as YAML and .http files may start with.
+bool is_preamble(std::string_view line);
+
 // The value of a header line, if the header has this name.
 std::optional<std::string_view> header_value(std::string_view line, std::string_view name);
 

@@ -2,13 +2,18 @@
 
 #include "json/brackets.hpp"
 
+#include <array>
+#include <span>
 #include <utility>
 
 namespace ra::framing {
 namespace {
 
-constexpr std::string_view next_response = "HTTP/";
-constexpr std::string_view next_request = "###"; // A .http file has this between its requests.
+// A line that starts with one of these ends a body. In a .http file, `###` separates requests, and
+// comments, variables, scripts and the names of files may follow a request's body.
+constexpr auto after_response = std::to_array<std::string_view>({"HTTP/", "###", "POST "});
+constexpr auto after_request =
+    std::to_array<std::string_view>({"HTTP/", "#", "//", "@", ">", "< ", "<@", "<>"});
 
 // Whether a body of the stated length is all there, and the length no leftover of another text.
 bool looks_whole(std::string_view body) {
@@ -62,13 +67,14 @@ bool HttpFramer::read_head(const Window& window, Edits& edits) {
         if (!whole && (!window.at_end || head_.line == 0)) {
             return false;
         }
-        if (whole && (head_.line == 0 || !trim(line).empty())) {
-            read_header(window, line);
+        if (whole && starts_body(line)) {
+            lines_.rewind(start, lines_.number());
+        } else if (whole && (head_.line == 0 || !trim(line).empty())) {
+            head_.line == 0 ? read_preamble(line) : read_header(window, line);
             continue;
-        }
-        // A body's length counts from after the LF of a CRLF, so that has to be waited for.
-        if (whole && window.bytes.ends_with('\r') && lines_.position() == window.bytes.size() &&
-            !window.at_end) {
+        } else if (whole && window.bytes.ends_with('\r') &&
+                   lines_.position() == window.bytes.size() && !window.at_end) {
+            // A body's length counts from after the LF of a CRLF, so that has to be waited for.
             lines_.rewind(start, lines_.number());
             return false;
         }
@@ -86,18 +92,31 @@ void HttpFramer::start_body(std::size_t offset, std::uint64_t line) {
     at_line_start_ = true;
 }
 
+// The blank line before a body may have been left out, or a comment may have stood before it.
+bool HttpFramer::starts_body(std::string_view line) const {
+    return line.starts_with('{') && !line.starts_with("{{") && !in_script_;
+}
+
+void HttpFramer::read_preamble(std::string_view line) {
+    if (line.starts_with("###")) {
+        separated_ = true;
+        in_script_ = false;
+    } else if (in_script_ || line.starts_with('<') || line.starts_with('>')) {
+        in_script_ = (in_script_ || contains(line, "{%")) && !contains(line, "%}");
+    } else if (is_start_line(line) || (separated_ && !is_preamble(line))) {
+        head_ = read_start_line(line, lines_.number());
+        separated_ = false;
+    }
+}
+
 void HttpFramer::read_header(const Window& window, std::string_view line) {
-    if (head_.line == 0) {
-        if (is_start_line(line)) {
-            head_ = read_start_line(line, lines_.number());
-        }
-    } else if (const auto wait = header_value(line, "retry-after")) {
+    if (const auto wait = header_value(line, "retry-after")) {
         head_.retry_after = *wait;
     } else if (const auto date = header_value(line, "date")) {
         head_.date = *date;
     } else if (const auto digits = header_value(line, "content-length")) {
         if (const auto stated = parse_count(*digits);
-            stated && stated <= context_.max_size && context_.may_edit) {
+            stated && stated <= context_.max_size && (context_.may_edit || head_.status == 0)) {
             length_ = {*stated, window.offset_of(digits->data()), digits->size()};
         }
     }
@@ -136,7 +155,9 @@ bool HttpFramer::read_body(const Window& window, Edits& edits) {
 
 // The next message starts on a line of its own, or right after a body of the stated length.
 HttpFramer::Limit HttpFramer::find_limit(const Window& window) {
-    const std::string_view mark = head_.status != 0 ? next_response : next_request;
+    const bool is_request = head_.status == 0;
+    const auto marks =
+        is_request ? std::span<const std::string_view>(after_request) : after_response;
     const std::size_t stated_end = length_ ? body_start_ + length_->stated : std::string_view::npos;
     const std::string_view bytes = window.bytes;
     while (searched_ <= bytes.size()) {
@@ -148,19 +169,43 @@ HttpFramer::Limit HttpFramer::find_limit(const Window& window) {
             break;
         }
         if (at_line_start_ || searched_ == stated_end) {
-            const std::string_view next = bytes.substr(searched_, mark.size());
-            if (next == mark || (mark.starts_with(next) && !window.at_end)) {
-                return {searched_, next == mark};
+            for (const std::string_view mark : marks) {
+                const std::string_view next = bytes.substr(searched_, mark.size());
+                if (next == mark || (mark.starts_with(next) && !window.at_end)) {
+                    return {searched_, next == mark};
+                }
             }
         }
-        const std::size_t line_end =
-            window.offset_of(find_line_end(&bytes[searched_], end_of(bytes)));
+        const std::size_t line_end = window.offset_of(
+            find_line_end(&bytes[searched_] + std::exchange(scanned_, 0), end_of(bytes)));
+        if (const auto limit =
+                is_request && !length_ ? find_joined_response(window, line_end) : std::nullopt) {
+            return *limit;
+        }
         at_line_start_ =
             line_end < bytes.size() && (line_end < stated_end || stated_end <= searched_);
         searched_ = std::min(
             {line_end + 1, bytes.size(), stated_end > searched_ ? stated_end : bytes.size()});
     }
     return {bytes.size(), window.at_end};
+}
+
+// A status line may follow the last brace of a request. With no quote after it, it is in no string.
+std::optional<HttpFramer::Limit> HttpFramer::find_joined_response(const Window& window,
+                                                                  std::size_t line_end) {
+    const std::string_view line = window.bytes.substr(searched_, line_end - searched_);
+    if (line.size() > context_.max_size) {
+        return std::nullopt;
+    }
+    if (line_end == window.bytes.size() && !window.at_end) {
+        scanned_ = line.size();
+        return Limit{searched_};
+    }
+    const std::size_t last = line.find_last_of("}\"");
+    if (last == std::string_view::npos || !line.substr(last).starts_with("}HTTP/")) {
+        return std::nullopt;
+    }
+    return Limit{searched_ + last + 1, true};
 }
 
 // Corrects the length if it matched the body but for the whitespace that an editor adds, and lets

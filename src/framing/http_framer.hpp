@@ -28,10 +28,13 @@ private:
     };
 
     bool read_head(const Window& window, Edits& edits);
+    bool starts_body(std::string_view line) const;
+    void read_preamble(std::string_view line);
     void read_header(const Window& window, std::string_view line);
     void start_body(std::size_t offset, std::uint64_t line);
     bool read_body(const Window& window, Edits& edits);
     Limit find_limit(const Window& window);
+    std::optional<Limit> find_joined_response(const Window& window, std::size_t line_end);
     void correct_length(const Window& window, const Limit& limit, Edits& edits);
     void emit(Frame::Kind kind, std::uint64_t line, std::string_view text, Edits& edits);
 
@@ -44,8 +47,11 @@ private:
     std::size_t body_start_ = 0; // This and the next two are offsets in the window.
     std::size_t body_at_ = 0;    // The body's framer has finished the bytes before this.
     std::size_t searched_ = 0;   // The body does not end before this.
+    std::size_t scanned_ = 0;    // No line ends within so many bytes after `searched_`.
     bool at_line_start_ = true;  // A line starts at `searched_`.
-    bool after_whole_ = false;   // The message has ended, and `body_` reads what trails it.
+    bool separated_ = false;     // A `###` has come, and no request since.
+    bool in_script_ = false;
+    bool after_whole_ = false; // The message has ended, and `body_` reads what trails it.
     bool released_any_ = false;
     bool passing_ = false;
 };

@@ -22,12 +22,6 @@ bool starts_with_any(std::string_view text, const auto& starts) {
                                [&](std::string_view start) { return text.starts_with(start); });
 }
 
-// YAML and .http files may open with comments, and the latter with variables.
-bool is_preamble(std::string_view line) {
-    return trim(line).empty() || line.starts_with('#') || line.starts_with("//") ||
-           line.starts_with('@');
-}
-
 bool is_utf16(std::string_view start) {
     return start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF") ||
            start.substr(0, 2).find('\0') != std::string_view::npos;
@@ -67,14 +61,15 @@ Syntax sniff(const Window& window) {
     if (json::is_scalar(trim_back(text)) && text.size() < max_look) {
         return sees_all ? Syntax::json : Syntax::undecided;
     }
-    while (!text.empty()) {
+    for (bool separated = false; !text.empty();) {
         const std::string_view line = pop_line(text);
         if (end_of(line) == text.data() && !final) {
             break;
         }
+        separated = separated || line.starts_with("###");
         if (!is_preamble(line)) {
-            return is_start_line(line)                  ? Syntax::http
-                   : starts_with_any(line, yaml_starts) ? Syntax::yaml
+            return is_start_line(line) || (separated && is_loose_start_line(line)) ? Syntax::http
+                   : starts_with_any(line, yaml_starts)                            ? Syntax::yaml
                                                         : Syntax::unknown;
         }
     }
@@ -92,6 +87,11 @@ std::string describe_unknown(std::string_view start) {
     }
     start = start.substr(0, max_look);
     const std::string_view line = pop_line(start);
+    if (!line.empty() &&
+        line.find_first_not_of("0123456789abcdefABCDEF") == std::string_view::npos &&
+        (starts_like_traffic(start) || starts_like_event(start))) {
+        return "the body is still in HTTP's chunked coding; save it without curl's --raw";
+    }
     const std::string lower = lowered(line);
     const bool html = lower.starts_with("<!doctype html") || lower.starts_with("<html") ||
                       lower.starts_with("<head");
