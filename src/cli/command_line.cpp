@@ -136,6 +136,7 @@ void fill_in_defaults(Options& options) {
 void check_combination(const Options& options) {
     const bool changes = options.settings.changes_anything();
     require(options.output != "", "-o needs a path");
+    require(options.ignored.empty() || options.check, "--ignore needs --check");
     require(options.retries == 0 || !options.command.empty(),
             "--retries needs --exec, since a pipe cannot be run again");
     if (options.in_place) {

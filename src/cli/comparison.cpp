@@ -2,6 +2,7 @@
 
 #include "base/secrets.hpp"
 #include "base/text.hpp"
+#include "filter/ignoring.hpp"
 
 #include <fmt/format.h>
 
@@ -35,6 +36,10 @@ void Comparison::expect(std::string_view bytes) {
 }
 
 void Comparison::write(std::string_view bytes) {
+    if (!ignored_.empty()) {
+        written_.append(bytes);
+        return;
+    }
     while (!bytes.empty() && !differs_) {
         differs_ = expected().empty() && !refill();
         std::string_view same = expected().substr(0, bytes.size());
@@ -48,7 +53,26 @@ void Comparison::write(std::string_view bytes) {
     actual_ += bytes.substr(0, context_after - actual_.size());
 }
 
+std::optional<std::string> Comparison::difference_ignoring(std::string_view name) {
+    while (refill()) {
+    }
+    const Edits removals = filter::without_members(expected_.seal(), ignored_);
+    Comparison rest({});
+    rest.expect(removals.applied(expected_.view()));
+    rest.write(filter::without_members(written_.seal(), ignored_).applied(written_.view()));
+    // The line that is named is the golden file's own.
+    std::size_t offset = rest.compared_;
+    for (const Edits::Edit& edit : removals) {
+        offset += edit.offset <= offset ? edit.length - edit.text_length : 0;
+    }
+    rest.line_ = 1 + count_line_feeds(expected_.view().substr(0, offset));
+    return rest.difference(name);
+}
+
 std::optional<std::string> Comparison::difference(std::string_view name) {
+    if (!ignored_.empty()) {
+        return difference_ignoring(name);
+    }
     while (expected().size() < context_after && refill()) {
     }
     if (!differs_ && expected().empty()) {

@@ -12,7 +12,7 @@ FileTarget::FileTarget(const Options& options, const Input& input, const os::Des
         os::Descriptor golden =
             options.output ? os::Descriptor::open_if_there(input.target) : os::Descriptor();
         if (golden || !options.output) {
-            comparison_.emplace(std::move(golden));
+            comparison_.emplace(std::move(golden), options.ignored);
         }
     } else if (options.output) {
         // Paths were compared before, but a link or a redirection can still lead back to the input.

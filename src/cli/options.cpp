@@ -71,6 +71,13 @@ void set_fill_text(Options& options, Text text) {
     options.settings.fill_text = json::escaped(text);
 }
 
+void add_ignored(Options& options, Text keys) {
+    for (const std::string& key : CLI::detail::split(keys, ',')) {
+        require(!trim(key).empty(), "it needs keys with commas between them, such as id,created");
+        options.ignored.emplace_back(trim(key));
+    }
+}
+
 constexpr std::string_view modes = "Modes";
 constexpr std::string_view files = "Files";
 constexpr std::string_view live = "Live streams (TIME is 250ms, 15s or 3m)";
@@ -101,6 +108,8 @@ constexpr auto table = std::to_array<Option>({
      [](Options& o, Text path) { o.output = path; }},
     {files, 0, "check", "", "Compare with -o, or else with the input",
      [](Options& o, Text) { o.check = true; }},
+    {files, 0, "ignore", "KEY[,KEY...]", "Members that may differ, such as id,created",
+     add_ignored},
     {files, 'j', "jobs", "N", "Files or parts to work on at once (all cores)",
      [](Options& o, Text count) { o.jobs = to_count(count, 1, 1024); }},
     {files, 0, "pace", "TIME", "Wait between events",

@@ -13,6 +13,7 @@ struct Options : exchange::Options {
     std::vector<std::string> operands;
     std::vector<std::string> rules_files;
     std::vector<std::string> command;
+    std::vector<std::string> ignored; // Members with these keys may differ.
     std::optional<std::string> output;
     std::optional<std::size_t> jobs;
     bool in_place = false;

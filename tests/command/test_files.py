@@ -1,5 +1,6 @@
 """Folders, -i, -o and --check."""
 
+import json
 import os
 import resource
 import shutil
@@ -15,6 +16,7 @@ from harness import (
     PATIENCE,
     Case,
     body,
+    compact,
     error_event,
     event,
     read_until,
@@ -145,6 +147,20 @@ golden/e.json: extra: no input gives this golden file
         self.expect(result, 1, "1 changed")
         self.assertIn(b"<stdin>:50001: differs", result.stdout)
         self.expect(run("-d", "--check", stdin=error_event(code=500)), 5, "upstream error")
+
+    def test_ignored_members_may_differ_or_be_absent(self):
+        reply = {"id": "a", "choices": [{"message": {"content": "4", "tool_calls": [{"id": "b"}]}}]}
+        other = {"choices": [{"message": {"content": "4", "tool_calls": [{"id": "c"}]}}], "t": {}}
+        for spell in (lambda v: json.dumps(v, indent=2).encode(), lambda v: b"data: " + compact(v)):
+            self.write("golden", spell(reply))
+            self.write("new", spell(other))
+            check = ["-q", "new", "-o", "golden", "--check"]
+            self.expect(run(*check, "--ignore", "id,t"), 0, stdout=b"")
+            self.assertEqual(run(*check, "--ignore", "id").returncode, 1)
+        self.write("golden", json.dumps(reply, indent=2).encode())
+        self.write("new", json.dumps(other, indent=2).encode().replace(b'"4"', b'"5"'))
+        result = run(*check, "--ignore", "id", "--ignore", "t")
+        self.assertRegex(result.stdout, rb'^golden:6: differs\n.*"4",\n.*"5",\n$')
 
     def test_a_check_of_nothing_is_refused(self):
         self.write("in/README", b"Nothing yet.\n")
@@ -312,6 +328,8 @@ golden/e.json: extra: no input gives this golden file
             path = self.write("large", data)
             for options in ("-d", "--response tags", "-f json", "-f events"):
                 with path.open("rb") as source:
-                    file, pipe = (run("-j3", *options.split(), stdin=each) for each in (source, data))
+                    file, pipe = (
+                        run("-j3", *options.split(), stdin=each) for each in (source, data)
+                    )
                 self.assertEqual((file.returncode, file.stderr), (pipe.returncode, pipe.stderr))
                 self.assertTrue(file.stdout == pipe.stdout, options)
