@@ -17,6 +17,10 @@ std::string_view name_of(Verdict verdict);
 inline constexpr std::string_view cut_json_message =
     "incomplete: the input ends inside a JSON value";
 
+// In a folder, a file with one of these two faults is skipped.
+inline constexpr std::string_view no_chat_message = "the input has no chat traffic";
+inline constexpr std::string_view no_response_message = "the input has no response to show";
+
 // One thing that is wrong with an input. With the verdict `ok`, it is only a note.
 struct Diagnostic {
     Verdict verdict;

@@ -8,7 +8,7 @@ void Reply::reset() {
     kind = Kind::none;
     verdict = Verdict::ok;
     error.reset();
-    for (std::string* const text : {&id, &model, &created, &usage, &last.id}) {
+    for (std::string* const text : {&id, &model, &created, &usage, &last.id, &answer_start}) {
         text->clear();
     }
     choices.clear();

@@ -64,6 +64,7 @@ struct Reply {
         std::string created;
         bool id_held = false; // The chunk before it had the same id.
     } last;
+    std::string answer_start; // This is long enough to show a tag.
     std::vector<Choice> choices;
     std::vector<std::size_t> owed; // The slots of the choices that may be owed something.
     std::uint64_t events = 0;

@@ -40,6 +40,11 @@ Extraction extraction_for(const Settings& settings, Mode mode, bool is_response)
     return result;
 }
 
+// Most answers start with a letter, and no tag does.
+bool may_open_tag(std::string_view answer) {
+    return !answer.empty() && (to_lower(answer[0]) < 'a' || to_lower(answer[0]) > 'z');
+}
+
 [[gnu::noinline]] void note_usage(const Body& body, Reply& reply) {
     if (const Value usage = body.last("usage"); usage.is_object() && usage.has_children()) {
         reply.usage = json::minified(usage.raw());
@@ -160,6 +165,9 @@ const Outline& ReplyBuilder::outline_of(const json::Parsed& document) {
         const bool lifts = extraction_.lifts && delta.message["role"].is("assistant");
         ExtractState state;
         interpret(delta, state, lifts ? extraction_ : fields_only, where);
+        if (may_open_tag(delta.answer) && delta.message["role"].is("assistant")) {
+            look_for_tags(delta.answer);
+        }
     }
     end_reply(where);
 }
@@ -237,6 +245,7 @@ void ReplyBuilder::on_choice(const Body& body, std::size_t position, bool last, 
                                                Where where) {
     const std::size_t slot = route_.slot = reply_->slot_of("0");
     const bool done = body.last("done").is_true();
+    progress.is_ollama = true;
     if (done) {
         const std::string_view reason = body.object()["done_reason"].string();
         reply_->finish(slot, reason.empty() ? "stop" : reason);
@@ -311,9 +320,24 @@ void ReplyBuilder::interpret(Delta& delta, ExtractState& state, const Extraction
 void ReplyBuilder::count(const Delta& delta) {
     const bool answers = delta.answers();
     if (answers) {
+        if (std::string& start = reply_->answer_start;
+            reply_->answered ? !start.empty() && start.size() < 64 : may_open_tag(delta.answer)) {
+            start += json::start_of(delta.answer, 64);
+        }
         reply_->answered = progress.answered = true;
     }
     progress.tokens += answers || delta.source != no_source || !delta.kept.empty() ? 1U : 0U;
+}
+
+[[gnu::noinline]] void ReplyBuilder::look_for_tags(std::string_view answer) {
+    const Mode mode = reply_->rule.mode;
+    if (!progress.has_unread_tags && !extraction_.lifts && mode != Mode::off &&
+        mode != Mode::tags) {
+        const std::string text = json::unescaped(json::start_of(answer, 64));
+        progress.has_unread_tags = std::ranges::any_of(settings_.tags.all(), [&](const Tag& tag) {
+            return trim_front(text).starts_with(tag.opening);
+        });
+    }
 }
 
 // Notes which reply this is and, by its model, which rule serves it.
@@ -396,6 +420,9 @@ void ReplyBuilder::flush_all(Where where) {
                "note: the reply has no answer" +
                    (finish.empty() ? "" : "; finish_reason is " + printable(finish, 40)),
                where);
+    }
+    if (!reply_->answer_start.empty()) {
+        look_for_tags(reply_->answer_start);
     }
     if (!reply_->choices.empty()) {
         progress.finish = finish;

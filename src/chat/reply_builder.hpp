@@ -17,6 +17,10 @@ struct Progress {
     bool began_with_fault = false; // Something went wrong before any of the input was understood.
     bool has_request = false;
     bool has_response = false;
+    bool is_ollama = false;
+    bool has_unread_tags = false; // A mode would have moved reasoning out of them under --extract.
+    std::string_view other_api;
+    std::string_view form; // This names the form of the input for a person, once that has ended.
     bool answered = false;
     bool asks_for_stream = false;
     bool request_at_fault = false;
@@ -80,6 +84,7 @@ private:
     void interpret_warily(Delta& delta, ExtractState& state, const Extraction& extraction,
                           std::string_view obstacle, Where where);
     void count(const Delta& delta);
+    void look_for_tags(std::string_view answer);
 
     void identify(const Body& body);
     void flush_bare_finishes(const Body& body, Where where);

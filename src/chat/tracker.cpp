@@ -45,9 +45,11 @@ StreamTracker::Result StreamTracker::on_frame(const Frame& frame, Diagnostics& d
         replies_.report(UpstreamError::from_value(root), where);
     } else if (frame.is_first && is_unwrapped_error(root)) {
         input_.lone_error = UpstreamError::from_value(root);
-    } else if (input_.expects_chat && !input_.has_other_api) {
-        input_.has_other_api = !other_api(root).empty();
-        note_unexpected(UpstreamError::from_value(root));
+    } else if (progress().other_api.empty()) {
+        replies_.progress.other_api = other_api(root);
+        if (input_.expects_chat) {
+            note_unexpected(UpstreamError::from_value(root));
+        }
     }
 }
 
@@ -72,6 +74,9 @@ StreamTracker::Result StreamTracker::on_frame(const Frame& frame, Diagnostics& d
         }
         input_.has_end_mark = true;
         replies_.end_stream(true, where);
+        break;
+    case FrameKind::other_api:
+        replies_.progress.other_api = frame.text;
         break;
     case FrameKind::comment:
         ++replies_.reply().keep_alives;
@@ -170,23 +175,24 @@ void StreamTracker::interrupt(Diagnostic cause, bool excusable, Diagnostics& dia
     }
 }
 
-StreamTracker::Result StreamTracker::finish(Diagnostics& diagnostics) {
+StreamTracker::Result StreamTracker::finish(std::string_view form, Diagnostics& diagnostics) {
+    replies_.progress.form = form;
     const Where where{diagnostics, input_.line};
     replies_.clear_steps();
     if (!complete()) {
         report_interruption(diagnostics);
     }
     const bool has_reply = progress().has_response || progress().has_request ||
-                           input_.has_other_api || input_.has_end_mark;
+                           !progress().other_api.empty() || input_.has_end_mark;
     if (input_.unexpected && !has_reply && diagnostics.verdict() != Verdict::stalled) {
         replies_.report(*input_.unexpected, where);
     }
     const bool shows_request = progress().has_request && !settings_.shows_text;
-    if (settings_.read_only && !progress().has_response && !shows_request &&
+    const bool names_api = settings_.names_other_apis && !progress().other_api.empty();
+    if (settings_.read_only && !progress().has_response && !shows_request && !names_api &&
         diagnostics.verdict() == Verdict::ok) {
         replies_.report(Verdict::malformed,
-                        progress().has_request ? "the input has no response to show"
-                                               : "the input has no chat traffic",
+                        progress().has_request ? no_response_message : no_chat_message,
                         {diagnostics, 1});
     }
     on_end(where);
@@ -210,6 +216,8 @@ bool StreamTracker::idle() const {
 
 void StreamTracker::skip(const Progress& other) {
     replies_.progress.has_response = progress().has_response || other.has_response;
+    replies_.progress.has_request = progress().has_request || other.has_request;
+    replies_.progress.has_unread_tags = progress().has_unread_tags || other.has_unread_tags;
     replies_.progress.finish = other.finish ? other.finish : progress().finish;
 }
 

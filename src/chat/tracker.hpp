@@ -25,7 +25,7 @@ public:
     // Says why the input is about to end early. If that is `excusable`, it is reported only where
     // something turns out to be missing.
     void interrupt(Diagnostic cause, bool excusable, Diagnostics& diagnostics);
-    Result finish(Diagnostics& diagnostics);
+    Result finish(std::string_view form, Diagnostics& diagnostics);
 
     // Whether a response has come, and nothing of it is missing.
     bool complete() const;
@@ -40,7 +40,6 @@ private:
     struct Input {
         bool expects_chat = false;
         bool has_end_mark = false;
-        bool has_other_api = false;
         std::uint64_t line = 1;
         framing::HttpHead head;
         std::uint64_t errors_before_head = 0;

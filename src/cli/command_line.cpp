@@ -121,6 +121,7 @@ void fill_in_defaults(Options& options) {
     settings.searches_bodies = options.command.empty();
     settings.read_only = !options.format->rewrites_input;
     settings.shows_text = options.format->shows_text;
+    settings.names_other_apis = options.format->sums_up_input;
     const auto settle = [](std::optional<Duration>& time, Duration usual) {
         time = time.value_or(usual) > 0s ? time.value_or(usual)
                                          : std::optional<Duration>(); // 0 is off.

@@ -122,6 +122,12 @@ std::vector<std::string> map_operands(const std::vector<std::string>& operands,
 
 bool Input::named_yaml() const { return has_extension(path, {".yaml", ".yml"}); }
 
+bool Input::is_source_or_prose() const {
+    return has_extension(path, {".md",  ".mdx", ".rst",  ".1",  ".c",    ".cc",    ".cpp", ".h",
+                                ".hpp", ".cs",  ".dict", ".go", ".java", ".js",    ".mjs", ".kt",
+                                ".php", ".py",  ".rb",   ".rs", ".sh",   ".swift", ".ts",  ".tsx"});
+}
+
 bool Input::may_be_skipped() const {
     return walked &&
            !has_extension(path, {".sse", ".json", ".jsonl", ".ndjson", ".har", ".http"}) &&

@@ -19,6 +19,8 @@ struct Input {
     bool is_stdin() const { return path == "-"; }
     std::string name() const { return is_stdin() ? "<stdin>" : path; }
     bool named_yaml() const;
+    // Such a file often quotes traffic, and is not meant to be rewritten.
+    bool is_source_or_prose() const;
     // A file that a walk found, and whose name does not say that it is traffic.
     bool may_be_skipped() const;
 };

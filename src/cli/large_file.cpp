@@ -54,7 +54,7 @@ bool is_worth_splitting(const Options& options, const struct stat& status,
     const Syntax syntax = filter.framer().syntax();
     // A bare --check has to see all of the input.
     return S_ISREG(status.st_mode) && static_cast<std::uint64_t>(status.st_size) >= 4 * part_size &&
-           (options.output || !options.check) &&
+           (options.output || !options.check) && !options.format->sums_up_input &&
            (syntax == Syntax::sse || syntax == Syntax::json) && filter.progress().replies > 0 &&
            options.threads() > 1;
 }

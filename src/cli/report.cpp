@@ -2,6 +2,7 @@
 
 #include "base/secrets.hpp"
 #include "base/text.hpp"
+#include "cli/notes.hpp"
 #include "os/descriptor.hpp"
 #include "os/signals.hpp"
 
@@ -79,6 +80,26 @@ void Report::fail(std::string_view message) {
     clear_progress();
     print_error(message);
     add(Status::io);
+}
+
+void Report::saw_input(const std::string& name, const chat::Progress& progress, bool changed) {
+    if ((any_change_ = any_change_ || changed)) {
+        return;
+    }
+    const std::string before = cause_of_no_change(options_.settings, found_);
+    found_.has_request = found_.has_request || progress.has_request;
+    found_.has_response = found_.has_response || progress.has_response;
+    found_.has_unread_tags = found_.has_unread_tags || progress.has_unread_tags;
+    found_.other_api = found_.other_api.empty() ? progress.other_api : found_.other_api;
+    unchanged_name_ =
+        cause_of_no_change(options_.settings, found_) != before ? name : unchanged_name_;
+}
+
+void Report::explain_no_change() {
+    if (const std::string cause = cause_of_no_change(options_.settings, found_);
+        !any_change_ && !cause.empty()) {
+        note(fmt::format("{}:1: note: nothing changed: {}", unchanged_name_, cause));
+    }
 }
 
 void Report::print_counts() {

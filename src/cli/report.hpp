@@ -50,6 +50,10 @@ public:
     void fail(std::string_view message);
     void add(Status status) { statuses_.set(static_cast<std::size_t>(status)); }
 
+    // These two tell the user why the modes have changed nothing in the whole run, if that is so.
+    void saw_input(const std::string& name, const chat::Progress& progress, bool changed);
+    void explain_no_change();
+
     void begin_files(std::size_t total) { total_ = total; }
     void count(Result result) { ++results_[static_cast<std::size_t>(result)]; }
     std::size_t counted(Result result) const { return results_[static_cast<std::size_t>(result)]; }
@@ -68,6 +72,9 @@ private:
     std::bitset<8> statuses_;
     std::array<std::size_t, 4> results_{};
     std::size_t total_ = 0;
+    bool any_change_ = false;
+    std::string unchanged_name_; // This input has shown the cause.
+    chat::Progress found_;       // This sums up what all inputs have held.
     bool shows_progress_;
     bool progress_shown_ = false;
     Duration next_progress_;

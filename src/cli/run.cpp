@@ -53,6 +53,7 @@ int run_inputs(const Options& options) {
     if (options.check && options.output && inputs.output_is_tree) {
         report_orphans(inputs, results, *options.output, report);
     }
+    report.explain_no_change();
     if (options.works_on_files()) {
         report.print_counts();
     }

@@ -1,6 +1,7 @@
 #include "cli/runner.hpp"
 
 #include "cli/large_file.hpp"
+#include "cli/notes.hpp"
 
 #include <fmt/format.h>
 #include <unistd.h>
@@ -66,7 +67,10 @@ Result Runner::deliver(const Input& input) {
                      .timed = (runs_command || !regular || options_.pace) && !target_,
                      .heartbeats = !target_,
                      .may_be_foreign = !runs_command && input.may_be_skipped(),
-                     .date = std::time(nullptr)},
+                     .date = std::time(nullptr),
+                     .hints_at_chat = input.walked && !runs_command
+                                          ? [&] { return hints_at_chat(source); }
+                                          : std::function<bool()>()},
                     os::now());
     return runs_command ? run_command(input, source, regular) : filter_file(input, source, status);
 }
@@ -93,10 +97,20 @@ Result Runner::filter_file(const Input& input, const os::Descriptor& source,
             read_in_parts(options_, source, input.path, exchange_);
         }
     };
+    const filter::Filter& filter = exchange_.filter();
     if (!drive(exchange_, upstream, std::ref(on_turn))) {
+        if (const std::string doubt = doubt_about_skipped(input, source, filter.framer().start());
+            !doubt.empty() && filter.progress().events == 0) {
+            note(fmt::format("{}:1: note: skipped: {}", input.name(), doubt));
+        }
         return Result::skipped;
     }
-    const chat::Diagnostics& diagnostics = exchange_.filter().diagnostics();
+    if (options_.settings.has_mode() && options_.format->rewrites_input) {
+        turn_->then([this, &input, progress = filter.progress(), changed = filter.changed()] {
+            report_.saw_input(input.name(), progress, changed);
+        });
+    }
+    const chat::Diagnostics& diagnostics = filter.diagnostics();
     const bool is_fixture = target_ && S_ISREG(status.st_mode) && !input.is_stdin();
     return conclude(apply(diagnostics, input.name(), is_fixture),
                     is_fixture || diagnostics.verdict() < Verdict::incomplete);

@@ -39,6 +39,7 @@ public:
     Handled on_frame(const Frame& frame, Edits& /*edits*/) override {
         if (const json::Value root = frame.document.root; frame.kind == Frame::Kind::document) {
             const bool lone_error = frame.is_first && chat::is_unwrapped_error(root);
+            other_api = other_api.empty() ? chat::other_api(root) : other_api;
             contents = std::max(
                 {contents, look_at(root, 0), lone_error ? Contents::json_error : Contents::other});
         }
@@ -46,6 +47,7 @@ public:
     }
 
     Contents contents = Contents::other;
+    std::string_view other_api;
 
 private:
     Contents look_at(json::Value value, unsigned depth) {
@@ -112,6 +114,10 @@ Contents probe_text(std::string_view text, bool expected, const Context& context
     text.remove_prefix(framer.read({text.substr(0, first_look)}, unused));
     if (probe.contents != Contents::chat) {
         framer.read({text, true}, unused);
+    }
+    if (probe.contents != Contents::chat && !probe.other_api.empty()) {
+        static_cast<void>(context.sink.on_frame(
+            {Frame::Kind::other_api, 1, framing::Framing::event, probe.other_api}, unused));
     }
     return probe.contents;
 }

@@ -13,7 +13,7 @@ enum class Contents : std::uint8_t { other, json_error, chat };
 // value stands where a body is expected, each of those must have a role.
 Contents classify(json::Value value, bool expected, const chat::Tags& tags, chat::Outline& outline);
 
-// Finds out what a text holds, and tells no sink of it.
+// Finds out what a text holds. The sink hears nothing of it but the name of another API.
 Contents probe_text(std::string_view text, bool expected, const Context& context);
 
 // Hands the text's frames to the sink, all on this line of the cassette. Returns whether it has a

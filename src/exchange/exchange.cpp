@@ -40,7 +40,7 @@ void Exchange::start_try(Duration now) {
     paced_ = paced_events_ = 0;
     format_->may_retry = may_retry_ = attempt_ <= options_.retries;
     // A format that shows text tells its reader of a retry. In any other, that leaves no trace.
-    if (input_.may_be_foreign || (may_retry_ && !options_.format->shows_text)) {
+    if (input_.hints_at_chat || (may_retry_ && !options_.format->shows_text)) {
         output_.hold();
     }
 }
@@ -114,7 +114,10 @@ void Exchange::finish(std::string_view trouble, Duration now) {
         filter_.finish();
     }
     release_output();
-    if (may_retry_ && filter_.diagnostics().verdict() >= Verdict::incomplete) {
+    if (has_nothing_to_offer()) {
+        state_ = State::skipped;
+        output_.discard();
+    } else if (may_retry_ && filter_.diagnostics().verdict() >= Verdict::incomplete) {
         state_ = State::failed;
         output_.discard();
         format_->on_retry(++attempt_, options_.retries + 1);
@@ -146,7 +149,9 @@ void Exchange::release_output() {
         may_retry_ && !too_late && !progress.request_at_fault && !request_.is_invalid &&
         filter_.tracker().last_head().retry_wait(input_.date) <= longest_retry_after &&
         output_.pending() <= options_.settings.max_size;
-    if (!may_retry_ && !input_.may_be_foreign) {
+    const bool undecided = input_.hints_at_chat && !progress.has_request &&
+                           !progress.has_response && output_.pending() <= max_undecided;
+    if (!may_retry_ && !input_.may_be_foreign && !undecided) {
         output_.release();
     }
     output_.flush();
@@ -158,6 +163,23 @@ bool Exchange::is_foreign() {
     input_.may_be_foreign = input_.may_be_foreign && filter_.progress().events == 0 &&
                             output_.pending() <= max_undecided;
     return foreign;
+}
+
+// Folders hold templates and JSON with comments, and much that a format has nothing to say about.
+bool Exchange::has_nothing_to_offer() const {
+    const chat::Progress& progress = filter_.progress();
+    const chat::Diagnostic* const worst = filter_.diagnostics().worst();
+    if (!input_.hints_at_chat || worst == nullptr || progress.has_response) {
+        return false;
+    }
+    if (worst->message == chat::no_chat_message || worst->message == chat::no_response_message) {
+        return true;
+    }
+    const std::string_view start = filter_.framer().start();
+    const bool is_data = filter_.framer().syntax() == Syntax::yaml || start.starts_with('/') ||
+                         start.starts_with('{') || start.starts_with('[');
+    return is_data && !progress.has_request && !framing::is_packed_or_wide(start) &&
+           !contains(worst->message, "memory") && !input_.hints_at_chat();
 }
 
 // Does what is due while nothing comes, and says how soon more will be.

@@ -4,6 +4,7 @@
 #include "filter/filter.hpp"
 
 #include <ctime>
+#include <functional>
 
 namespace ra::exchange {
 
@@ -25,6 +26,8 @@ struct Input {
     bool heartbeats = false;     // Somebody is waiting for the output.
     bool may_be_foreign = false; // If it turns out to be no traffic, it is skipped.
     std::time_t date = 0;        // A Retry-After may have to be measured from this.
+    // A file from a folder has this. If it turns out to hold no chat traffic, it may be skipped.
+    std::function<bool()> hints_at_chat{};
 };
 
 // What is known of the request that the input answers.
@@ -79,6 +82,7 @@ private:
     void feed_paced(Duration now);
     void release_output();
     bool is_foreign();
+    bool has_nothing_to_offer() const;
     std::optional<Duration> keep_alive(Duration now);
     std::string heartbeat() const;
     void write(std::string_view bytes) override;

@@ -84,7 +84,7 @@ void Filter::finish(std::optional<chat::Diagnostic> interruption) {
         tracker_.interrupt(std::move(*interruption), excusable, diagnostics_);
     }
     run(true);
-    for (const chat::Step& step : tracker_.finish(diagnostics_).steps) {
+    for (const chat::Step& step : tracker_.finish(name_of(framer_->syntax()), diagnostics_).steps) {
         format_.on_step(step, edits_);
     }
 }

@@ -1,6 +1,7 @@
 #include "format/format.hpp"
 
 #include "format/events.hpp"
+#include "format/explain.hpp"
 #include "format/json.hpp"
 #include "format/summary.hpp"
 #include "format/text.hpp"
@@ -23,6 +24,7 @@ constexpr auto table = std::to_array<Kind>({
      .usual_heartbeat = std::chrono::seconds(15),
      .shows_text = true},
     {.name = "summary", .make = make<Summary>, .heartbeat = "\n"},
+    {.name = "explain", .make = make<Explain>, .heartbeat = "", .sums_up_input = true},
 });
 
 } // namespace

@@ -62,6 +62,7 @@ struct Kind {
     // It shows reasoning and answer as they come, and tells its reader of a retry.
     bool shows_text = false;
     bool uses_screen = false;
+    bool sums_up_input = false; // It writes once for a whole input, even one of another API.
 };
 
 // The first is the default.

@@ -32,6 +32,7 @@ struct Frame {
         empty,       // The input has nothing but whitespace and comments.
         unknown,     // The input has no known form. `text` is its start.
         yaml,        // `text` is a whole YAML file.
+        other_api,   // A cassette holds a reply of the API that `text` names.
         head,        // An HTTP head.
         message_end, // The end of an HTTP message. `text` is the start of its body.
         end,         // No stream goes on past this point.

@@ -76,6 +76,12 @@ Syntax sniff(const Window& window) {
     return final ? Syntax::unknown : Syntax::undecided;
 }
 
+std::string_view name_of(Syntax syntax) {
+    constexpr auto names = std::to_array<std::string_view>(
+        {"empty", "an event stream", "JSON", "HTTP messages", "YAML", "an unknown form"});
+    return names[static_cast<std::size_t>(syntax)];
+}
+
 std::string describe_unknown(std::string_view start) {
     if (start.starts_with(gzip_magic) || start.starts_with(zstd_magic)) {
         return std::string("the input is compressed with ") +

@@ -14,6 +14,8 @@ enum class Syntax : std::uint8_t { undecided, sse, json, http, yaml, unknown };
 // answer other than `undecided`, which the end of the input rules out.
 Syntax sniff(const Window& window);
 
+std::string_view name_of(Syntax syntax);
+
 // What an input of unknown form is, as far as its first bytes show.
 std::string describe_unknown(std::string_view start);
 

@@ -60,7 +60,16 @@ Character first_character(std::string_view escaped) {
     return {half ? replacement_character : unit, unicode_escape_size};
 }
 
-[[gnu::noinline]] std::string unescaped(std::string_view escaped) {
+[[gnu::noinline]] [[gnu::noinline]] std::string_view start_of(std::string_view escaped,
+                                                              std::size_t characters) {
+    std::string_view rest = escaped;
+    for (; characters > 0 && !rest.empty(); --characters) {
+        rest.remove_prefix(first_character(rest).size);
+    }
+    return between(escaped.data(), rest.data());
+}
+
+std::string unescaped(std::string_view escaped) {
     std::string text;
     unescape(escaped, [&](std::string_view piece) { text += piece; });
     return text;

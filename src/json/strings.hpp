@@ -18,6 +18,9 @@ inline std::string_view before_escape(std::string_view escaped) {
     return between(escaped.data(), std::find(escaped.data(), end_of(escaped), '\\'));
 }
 
+// At most this many characters from the start, with no escape cut in two.
+std::string_view start_of(std::string_view escaped, std::size_t characters);
+
 // Hands `write` the text itself, piece by piece.
 template <class Write> void unescape(std::string_view escaped, Write write) {
     while (!escaped.empty()) {
