@@ -1,6 +1,7 @@
 #include "filter/ignoring.hpp"
 
 #include "framing/auto_framer.hpp"
+#include "json/canonical.hpp"
 #include "json/editor.hpp"
 
 namespace ra::filter {
@@ -21,7 +22,7 @@ private:
     void remove_from(json::Value container, Edits& edits) const {
         std::vector<json::Value> removed;
         for (const json::Value child : container) {
-            is_ignored(child, keys_) ? removed.push_back(child) : remove_from(child, edits);
+            json::has_any_key(child, keys_) ? removed.push_back(child) : remove_from(child, edits);
         }
         json::remove_children(edits, removed);
     }

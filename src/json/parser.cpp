@@ -202,7 +202,10 @@ ParseError Parser::parse(std::string_view text, Document& document) {
 
 bool is_utf8(std::string_view text) { return simdjson::validate_utf8(text.data(), text.size()); }
 
-[[gnu::noinline]] std::string minified(std::string_view text) {
+[[gnu::noinline]] OwnedDocument::OwnedDocument(std::string_view text)
+    : text_(trim(without_bom(text))), valid_(!Parser().parse(text_.view(), document_)) {}
+
+std::string minified(std::string_view text) {
     std::string result(text.size() + padding, '\0');
     std::size_t size = 0;
     if (simdjson::minify(text.data(), text.size(), result.data(), size) != simdjson::SUCCESS) {

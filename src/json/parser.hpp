@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/buffer.hpp"
 #include "json/document.hpp"
 
 #include <memory>
@@ -35,6 +36,21 @@ private:
 
     struct Indexer;
     std::unique_ptr<Indexer> indexer_;
+};
+
+// A copy of a text, without any BOM and whitespace around it, and its values.
+class OwnedDocument {
+public:
+    explicit OwnedDocument(std::string_view text);
+
+    std::string_view text() const { return text_.view(); }
+    // This is absent unless the text is a valid object or array.
+    Value root() const { return valid_ ? document_.root() : Value(); }
+
+private:
+    Buffer text_;
+    Document document_;
+    bool valid_;
 };
 
 // A valid text without the whitespace between its tokens.
