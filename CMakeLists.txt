@@ -8,6 +8,7 @@ project(
 option(BUILD_TESTING "Build the tests" ON)
 option(RA_WERROR "Treat warnings as errors" OFF)
 option(RA_SANITIZE "Build with ASan and UBSan, and build the fuzzer (needs clang)" OFF)
+option(RA_LISTEN "Build --listen, if Boost and libcurl's headers are found" ON)
 option(RA_UNITY "Compile each folder as one unit" ON)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -35,6 +36,9 @@ elseif(CMAKE_BUILD_TYPE STREQUAL Release)
 endif()
 
 file(GLOB sources CONFIGURE_DEPENDS src/*/*.cpp)
+if(NOT RA_LISTEN)
+  list(FILTER sources EXCLUDE REGEX "src/(net|serve)/[^/]+$")
+endif()
 add_library(core OBJECT ${sources})
 # Each folder is compiled as one unit, since most of a file's time goes to the headers it shares.
 foreach(source ${sources})
@@ -47,6 +51,12 @@ target_include_directories(core PUBLIC src)
 target_compile_definitions(core PRIVATE RA_VERSION="${PROJECT_VERSION}")
 target_link_libraries(core PUBLIC fmt::fmt-header-only Threads::Threads
                       PRIVATE CLI11::CLI11 simdjson::simdjson yaml::yaml ZLIB::ZLIB)
+
+if(RA_LISTEN)
+  target_compile_definitions(core PUBLIC RA_LISTEN)
+  target_include_directories(core SYSTEM PUBLIC ${BEAST_INCLUDE_DIR} ${CURL_INCLUDE_DIR})
+  target_link_libraries(core PUBLIC ${CMAKE_DL_LIBS})
+endif()
 
 add_executable(reasoning-alias src/main.cpp)
 target_link_libraries(reasoning-alias PRIVATE core)

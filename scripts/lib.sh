@@ -26,7 +26,8 @@ need() {
 }
 
 need_libraries() {
-    need g++ make cmake libcli11-dev libsimdjson-dev libfmt-dev doctest-dev libyaml-dev zlib1g-dev
+    need g++ make cmake libcli11-dev libsimdjson-dev libfmt-dev doctest-dev libyaml-dev zlib1g-dev \
+        libboost-dev libcurl4-openssl-dev
 }
 
 cores=$(getconf _NPROCESSORS_ONLN)

@@ -45,6 +45,15 @@ provide(yaml yaml::yaml yaml/libyaml 0.2.5 INCLUDE include SOURCES src/*.c
                YAML_VERSION_PATCH=5)
 provide(ZLIB ZLIB::ZLIB madler/zlib v1.2.13 INCLUDE .
         SOURCES adler32.c crc32.c deflate.c inffast.c inflate.c inftrees.c trees.c zutil.c)
+# Only headers are needed: Beast is nothing else, and libcurl is loaded when --upstream is given.
+if(RA_LISTEN)
+  find_path(BEAST_INCLUDE_DIR boost/beast/http/parser.hpp)
+  find_path(CURL_INCLUDE_DIR curl/curl.h)
+  if(NOT BEAST_INCLUDE_DIR OR NOT CURL_INCLUDE_DIR)
+    message(WARNING "Without the headers of Boost and libcurl, this build will have no --listen.")
+    set(RA_LISTEN OFF)
+  endif()
+endif()
 if(BUILD_TESTING)
   provide(doctest doctest::doctest doctest/doctest v2.4.9 INCLUDE .)
 endif()

@@ -36,5 +36,8 @@ field, and leaves every other byte as it was.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION utils)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+if(RA_LISTEN) # It is loaded and not linked, so dpkg-shlibdeps does not see it.
+  set(CPACK_DEBIAN_PACKAGE_DEPENDS "libcurl4 (>= 7.66)")
+endif()
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS curl)
 include(CPack)
