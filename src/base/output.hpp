@@ -12,6 +12,8 @@ namespace ra {
 class Sink : public Interface {
 public:
     virtual void write(std::string_view bytes) = 0;
+    // These bytes are no part of the output, and only show that more will come.
+    virtual void keep_alive(std::string_view bytes) { write(bytes); }
 };
 
 class StringSink final : public Sink {

@@ -146,7 +146,8 @@ const Outline& ReplyBuilder::outline_of(const json::Parsed& document) {
     end_stream(false, where);
     reply_->kind = Kind::request;
     progress.has_request = true;
-    progress.asks_for_stream = body["stream"].is_true();
+    progress.stream =
+        body["stream"].is_boolean() ? std::optional(body["stream"].is_true()) : std::nullopt;
     identify(body);
     // A bare history is not sent as it is, and Anthropic's requests take no such field.
     if (reply_->rule.fill != Fill::none && (body.object().is_array() || body.object()["system"] ||
@@ -180,6 +181,8 @@ void ReplyBuilder::on_response(const Chunk& chunk, Where where) {
     if (reply_->kind == Kind::none) {
         reply_->kind = kind_of(chunk);
         progress.has_response = true;
+        progress.has_chunks =
+            progress.has_chunks || (reply_->kind != Kind::body && !body.last("done").is_true());
     }
     identify(body);
     if (reply_->kind == Kind::stream) {
@@ -356,6 +359,9 @@ void ReplyBuilder::identify(const Body& body) {
         first || (!model.empty() && model != reply.model && reply.owed.empty())) {
         const bool is_response = reply.kind != Kind::request;
         reply.model = model;
+        if (progress.model.empty()) {
+            progress.model = model;
+        }
         reply.rule = (is_response ? settings_.response : settings_.request).for_model(model);
         extraction_ = extraction_for(settings_, reply.rule.mode, is_response);
         // Under `tags`, a block that follows other reasoning may be its mirror, and is lifted too.
@@ -403,6 +409,7 @@ void ReplyBuilder::flush_all(Where where) {
         return;
     }
     flush_all(where);
+    progress.ended_whole = marked || reply_->finished();
     if (!marked && !reply_->finished() && reply_->verdict < Verdict::incomplete) {
         report(Verdict::incomplete,
                reply_->kind == Kind::ollama_stream

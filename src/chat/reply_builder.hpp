@@ -22,7 +22,11 @@ struct Progress {
     std::string_view other_api;
     std::string_view form; // This names the form of the input for a person, once that has ended.
     bool answered = false;
-    bool asks_for_stream = false;
+    bool has_chunks = false;
+    bool ended_whole = false;   // The last stream had its end mark, or a finish for each choice.
+    bool is_unexpected = false; // Something else has come in place of a chat reply.
+    std::optional<bool> stream; // The last request has asked for a stream, or for none.
+    std::string model;          // This is the first one that was named.
     bool request_at_fault = false;
     std::optional<std::string> finish; // The first choice of the last response ended with this.
 };

@@ -185,6 +185,7 @@ StreamTracker::Result StreamTracker::finish(std::string_view form, Diagnostics& 
     const bool has_reply = progress().has_response || progress().has_request ||
                            !progress().other_api.empty() || input_.has_end_mark;
     if (input_.unexpected && !has_reply && diagnostics.verdict() != Verdict::stalled) {
+        replies_.progress.is_unexpected = true;
         replies_.report(*input_.unexpected, where);
     }
     const bool shows_request = progress().has_request && !settings_.shows_text;

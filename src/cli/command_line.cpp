@@ -118,7 +118,8 @@ void fill_in_defaults(Options& options) {
     if (settings.extract && settings.request.empty() && settings.response.empty()) {
         settings.response.add("duplicate");
     }
-    settings.searches_bodies = options.command.empty();
+    settings.searches_bodies = options.command.empty() && !options.listen;
+    options.timeouts.suspects_curl = !options.listen;
     settings.read_only = !options.format->rewrites_input;
     settings.shows_text = options.format->shows_text;
     settings.names_other_apis = options.format->sums_up_input;
@@ -134,12 +135,29 @@ void fill_in_defaults(Options& options) {
     settle(options.pace, 0s);
 }
 
+void check_serving(const Options& options) {
+    require(options.listen || !options.upstream, "--upstream needs --listen");
+    require(options.upstream || !options.record, "--record needs --listen and --upstream");
+    require(options.upstream || !options.restore, "--restore needs --listen and --upstream");
+    require(options.record != "", "--record needs a folder");
+    if (options.listen) {
+        require(!options.works_on_files() && options.command.empty(),
+                "--listen cannot go with -i, -o, --check or --exec");
+        require(options.upstream.has_value() == options.operands.empty(),
+                "--listen needs either --upstream URL or recordings to replay");
+        require(std::ranges::count(options.operands, "-") == 0, "--listen cannot replay stdin");
+        require(options.format->rewrites_input || options.format->name == "events",
+                "--listen takes only --format wire or events");
+    }
+}
+
 void check_combination(const Options& options) {
     const bool changes = options.settings.changes_anything();
     require(options.output != "", "-o needs a path");
-    require(options.ignored.empty() || options.check, "--ignore needs --check");
-    require(options.retries == 0 || !options.command.empty(),
-            "--retries needs --exec, since a pipe cannot be run again");
+    require(options.ignored.empty() || options.check || (options.listen && !options.upstream),
+            "--ignore needs --check, or --listen with recordings");
+    require(options.retries == 0 || !options.command.empty() || options.listen,
+            "--retries needs --exec or --listen, since a pipe cannot be run again");
     if (options.in_place) {
         require(!options.output && !options.check, "-i cannot go with -o or --check");
         require(options.command.empty(),
@@ -166,6 +184,7 @@ Options parse_options(Words arguments) {
     apply_options(std::move(arguments), options);
     if (options.answer.empty()) {
         fill_in_defaults(options);
+        check_serving(options);
         check_combination(options);
     }
     if (options.output == "-" && !options.check) {

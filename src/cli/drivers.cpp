@@ -9,12 +9,6 @@ namespace {
 using namespace std::chrono_literals;
 using Action = exchange::Next::Action;
 
-// The format is the response's. The request goes out in its own form.
-chat::Settings for_requests(chat::Settings settings) {
-    settings.read_only = settings.shows_text = settings.drop_comments = false;
-    return settings;
-}
-
 } // namespace
 
 bool drive(exchange::Exchange& exchange, Upstream& upstream,
@@ -57,19 +51,20 @@ void FileUpstream::read(exchange::Exchange& exchange, std::optional<Duration> ti
 
 CommandUpstream::CommandUpstream(const Options& options, const os::Descriptor& request,
                                  bool may_be_empty)
-    : options_(options), source_(request), settings_(for_requests(options.settings)),
+    : options_(options), source_(request), request_(options.settings),
       request_whole_(request.is_terminal()) { // Nobody means to type a request.
-    filter_.start({.may_be_empty = may_be_empty});
+    request_.filter().start({.may_be_empty = may_be_empty});
 }
 
 bool CommandUpstream::read_request() {
     if (!request_whole_) {
-        const std::span<char> space = filter_.prepare(os::read_size);
+        filter::Filter& filter = request_.filter();
+        const std::span<char> space = filter.prepare(os::read_size);
         const std::size_t count = source_.read(space);
         request_whole_ = count == 0;
         request_began_ = request_began_ || !trim({space.data(), count}).empty();
-        request_whole_ ? filter_.finish() : filter_.feed(count);
-        output_.flush();
+        request_whole_ ? filter.finish() : filter.feed(count);
+        request_.flush();
     }
     return !request_whole_;
 }
@@ -79,7 +74,7 @@ void CommandUpstream::read(exchange::Exchange& exchange, std::optional<Duration>
         try_ ? *try_
              : try_.emplace(options_.command, options_.format->uses_screen && !options_.quiet);
     os::Child& child = run.child;
-    const std::string_view unfed = std::string_view(request_.text).substr(run.fed);
+    const std::string_view unfed = request_.text().substr(run.fed);
     if (unfed.empty() && request_whole_) {
         child.input = {};
     }
@@ -102,18 +97,16 @@ void CommandUpstream::read(exchange::Exchange& exchange, std::optional<Duration>
                                   {child.errors.number(), POLLIN, 0}}};
     os::wait_for(wanted, timeout);
     // While the request is still coming, the upstream is not to blame for the silence.
-    if (request_whole_ || !request_began_ || !trim(request_.text).empty()) {
+    if (request_whole_ || !request_began_ || !trim(request_.text()).empty()) {
         exchange.on_wait(os::now() - before);
     }
     run.fed += wanted[1].revents != 0 ? child.feed(unfed) : 0;
     if (wanted[2].revents != 0) {
         read_request();
     }
-    const chat::Progress& asked = filter_.progress();
-    exchange.on_request({!request_began_, asked.has_request,
-                         !asked.has_request && filter_.framer().syntax() == framing::Syntax::json &&
-                             filter_.diagnostics().worst() != nullptr,
-                         asked.asks_for_stream});
+    const chat::Progress& asked = request().progress();
+    exchange.on_request(
+        {!request_began_, asked.has_request, request_.is_invalid(), asked.stream == true});
     if (wanted[3].revents != 0) {
         relay_errors(run, exchange.format());
     } else if (wanted[0].revents != 0) {

@@ -3,7 +3,7 @@
 // The upstreams of an exchange, and the loop that connects them to it.
 
 #include "cli/options.hpp"
-#include "format/wire.hpp"
+#include "filter/request_filter.hpp"
 #include "os/child.hpp"
 
 #include <functional>
@@ -44,7 +44,7 @@ public:
 
     // Reads more of the request, which is rewritten and kept. Returns false once that is whole.
     bool read_request();
-    const filter::Filter& request() const { return filter_; }
+    const filter::Filter& request() const { return request_.filter(); }
     bool ignored_request() const { return ignored_request_; }
 
     void read(exchange::Exchange& exchange, std::optional<Duration> timeout) override;
@@ -66,11 +66,7 @@ private:
 
     const Options& options_;
     const os::Descriptor& source_;
-    chat::Settings settings_;
-    StringSink request_;
-    Output output_{request_};
-    format::Wire wire_{{settings_, output_, output_, {}}};
-    filter::Filter filter_{settings_, wire_};
+    filter::RequestFilter request_;
     bool request_whole_;
     bool request_began_ = false;
     bool ignored_request_ = false;

@@ -21,7 +21,7 @@ FileTarget::FileTarget(const Options& options, const Input& input, const os::Des
             throw os::Error(
                 fmt::format("{}: it is the same file as the input {}", input.target, input.name()));
         }
-        file_.emplace(input.target, target, source);
+        file_.emplace(input.target, target, &source);
     }
 }
 
@@ -45,7 +45,7 @@ void FileTarget::write(std::string_view bytes, bool changed) {
 
 // Under -i nothing is written until something changes. Then the start is copied from the old file.
 void FileTarget::start_replacement() {
-    os::AtomicFile& file = file_.emplace(input_.path, status_, source_);
+    os::AtomicFile& file = file_.emplace(input_.path, status_, &source_);
     Buffer block;
     for (std::uint64_t copied = 0; copied < size_;) {
         const std::size_t wanted = std::min<std::uint64_t>(size_ - copied, os::read_size);

@@ -10,14 +10,15 @@ namespace {
 
 constexpr std::string_view examples = R"(After a rename: +only; in requests also +fill or +fill-all
 
-Exit status: 0 done, 1 --check found a difference, 2 usage, 3 cannot read, write
-or start, 4 input not understood, 5 upstream error, 6 incomplete, 7 timed out.
+Exit status: 0 done, 1 --check or a replay found a difference, 2 usage, 3 cannot
+read, write or start, 4 not understood, 5 upstream error, 6 incomplete, 7 stall.
 
 Examples:
   curl -sSN "$URL" --json @request.json | reasoning-alias --duplicate
   reasoning-alias --request 'deepseek*=reasoning_content+fill' < request.json
   reasoning-alias --response reasoning -i tests/cassettes/
   reasoning-alias -d recorded/ -o golden/ --check
+  reasoning-alias -d --restore --listen 8080 --upstream "$BASE_URL"
   reasoning-alias -f text --watchdog --retries 2 request.json \
       --exec curl -sSN --json @- "$URL"
 )";
@@ -47,7 +48,9 @@ std::string choices_of(const Option& option) {
     return words;
 }
 
-bool takes_path(const Option& option) { return option.value == "FILE" || option.value == "PATH"; }
+bool takes_path(const Option& option) {
+    return option.value == "FILE" || option.value == "PATH" || option.value == "DIR";
+}
 
 std::string bash_completions() {
     std::string cases;

@@ -78,9 +78,20 @@ void add_ignored(Options& options, Text keys) {
     }
 }
 
+void set_listen(Options& options, Text text) {
+    const std::size_t colon = text.rfind(':');
+    std::string host = colon == std::string::npos ? "127.0.0.1" : text.substr(0, colon);
+    host = host.starts_with('[') && host.ends_with(']') ? host.substr(1, host.size() - 2) : host;
+    const auto port = parse_count(text.substr(colon + 1));
+    require(!host.empty() && port && *port <= 0xFFFF,
+            "it needs a port, such as 8080 or 0.0.0.0:8080");
+    options.listen = {host, static_cast<std::uint16_t>(port.value_or(0))};
+}
+
 constexpr std::string_view modes = "Modes";
 constexpr std::string_view files = "Files";
 constexpr std::string_view live = "Live streams (TIME is 250ms, 15s or 3m)";
+constexpr std::string_view serving = "Serving (with files in place of --upstream, they answer)";
 constexpr std::string_view general = "General";
 
 constexpr auto table = std::to_array<Option>({
@@ -129,8 +140,16 @@ constexpr auto table = std::to_array<Option>({
      [](Options& o, Text) { o.settings.drop_comments = true; }},
     {live, 'x', "exec", "COMMAND...", "Feed the request to the rest of the line",
      [](Options& o, Text word) { o.command.push_back(word); }},
-    {live, 0, "retries", "N", "Run the command again where that is safe",
+    {live, 0, "retries", "N", "Ask the upstream again where that is safe",
      [](Options& o, Text count) { o.retries = to_count(count, 0, 1000000); }},
+
+    {serving, 0, "listen", "[HOST:]PORT", "Filter HTTP exchanges, on 127.0.0.1", set_listen},
+    {serving, 0, "upstream", "URL", "The base URL that the client had before",
+     [](Options& o, Text url) { o.upstream = url; }},
+    {serving, 0, "restore", "", "Put back reasoning that the client drops",
+     [](Options& o, Text) { o.restore = true; }},
+    {serving, 0, "record", "DIR", "Keep each exchange as DIR/0001.http",
+     [](Options& o, Text folder) { o.record = folder; }},
 
     {general, 'f', "format", "FORMAT", "What to write; see below", set_format, format_names},
     {general, 0, "max-size", "SIZE", "Largest event, record or cassette (256MiB)",

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "exchange/exchange.hpp"
+#include "serve/options.hpp"
 
 #include <optional>
 #include <span>
@@ -9,11 +9,10 @@
 
 namespace ra::cli {
 
-struct Options : exchange::Options {
+struct Options : serve::Options {
     std::vector<std::string> operands;
     std::vector<std::string> rules_files;
     std::vector<std::string> command;
-    std::vector<std::string> ignored; // Members with these keys may differ.
     std::optional<std::string> output;
     std::optional<std::size_t> jobs;
     bool in_place = false;

@@ -3,6 +3,7 @@
 #include "base/usage_error.hpp"
 #include "cli/command_line.hpp"
 #include "cli/help.hpp"
+#include "cli/listen.hpp"
 #include "cli/runner.hpp"
 
 #include <fmt/format.h>
@@ -75,7 +76,7 @@ int run(std::vector<std::string> arguments) {
             os::Descriptor(STDOUT_FILENO, "<stdout>").write(options.answer);
             return 0;
         }
-        return run_inputs(options);
+        return options.listen ? listen(options) : run_inputs(options);
     } catch (const UsageError& error) {
         print_error(error.what());
         return static_cast<int>(Status::usage);

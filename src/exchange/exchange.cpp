@@ -53,6 +53,12 @@ void Exchange::on_request(const Request& request) {
     }
 }
 
+void Exchange::on_head(const framing::HttpHead& head) {
+    watchdog_.saw_bytes();
+    filter_.on_head(head);
+    may_retry_ = may_retry_ && head.status / 100 != 3; // A redirect would only come again.
+}
+
 Next Exchange::next(Duration now) {
     if (state_ == State::failed) {
         state_ = State::backing_off;
@@ -67,7 +73,7 @@ Next Exchange::next(Duration now) {
     if (state_ == State::done || state_ == State::skipped) {
         return {state_ == State::done ? Action::done : Action::skipped};
     }
-    const std::optional<Duration> due = keep_alive(now);
+    const std::optional<Duration> due = on_pause(now);
     if (now < resume_at_) {
         return {Action::sleep, sooner(due, resume_at_ - now)};
     }
@@ -134,6 +140,11 @@ void Exchange::finish(std::string_view trouble, Duration now) {
     }
 }
 
+void Exchange::abandon(std::string_view cause, Duration now) {
+    may_retry_ = false;
+    state_ == State::reading ? finish(cause, now) : void(state_ = State::done);
+}
+
 // Output is held back for as long as this try may be repeated, or the input be skipped.
 void Exchange::release_output() {
     const chat::Progress& progress = filter_.progress();
@@ -183,7 +194,7 @@ bool Exchange::has_nothing_to_offer() const {
 }
 
 // Does what is due while nothing comes, and says how soon more will be.
-std::optional<Duration> Exchange::keep_alive(Duration now) {
+std::optional<Duration> Exchange::on_pause(Duration now) {
     const std::optional<Duration> next_tick = format_->on_pause(now - began_);
     if (!options_.heartbeat || !input_.heartbeats) {
         return next_tick;
@@ -193,7 +204,7 @@ std::optional<Duration> Exchange::keep_alive(Duration now) {
         if (!wrote_any_ && !bytes.empty() && !head_skipper_) {
             head_skipper_.emplace();
         }
-        sink_.write(bytes);
+        sink_.keep_alive(bytes);
         quiet_since_.reset();
     }
     quiet_since_ = quiet_since_.value_or(now);

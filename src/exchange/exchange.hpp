@@ -61,6 +61,8 @@ public:
 
     void start(const Input& input, Duration now);
     void on_request(const Request& request);
+    // The response has this head, which is no part of the input.
+    void on_head(const framing::HttpHead& head);
     Next next(Duration now);
 
     // Only time that was spent waiting for the upstream counts against the timers.
@@ -69,6 +71,9 @@ public:
     void feed(std::size_t count, Duration now);
     // The upstream has ended. `trouble` says what went wrong with it, if anything did.
     void finish(std::string_view trouble, Duration now);
+
+    // Nobody waits for the output any more.
+    void abandon(std::string_view cause, Duration now);
 
     unsigned attempt() const { return attempt_; }
     filter::Filter& filter() { return filter_; }
@@ -83,7 +88,7 @@ private:
     void release_output();
     bool is_foreign();
     bool has_nothing_to_offer() const;
-    std::optional<Duration> keep_alive(Duration now);
+    std::optional<Duration> on_pause(Duration now);
     std::string heartbeat() const;
     void write(std::string_view bytes) override;
 

@@ -50,8 +50,9 @@ std::optional<Duration> Watchdog::time_left() const {
 }
 
 std::optional<std::string> Watchdog::stall() const {
-    const std::string_view hint =
-        had_bytes_ ? "" : "; nothing came at all (curl needs -N to pass a stream on)";
+    const std::string_view hint = had_bytes_ || !timeouts_.suspects_curl
+                                      ? ""
+                                      : "; nothing came at all (curl needs -N to pass a stream on)";
     if (const auto limit = silence_limit(); limit && silence_ >= *limit) {
         return fmt::format("stalled: no data for {} {}{}", spelt(*limit),
                            tokens_ > 0 ? "after the first token (--idle-timeout)"

@@ -12,6 +12,7 @@ struct Timeouts {
     std::optional<Duration> first;
     std::optional<Duration> idle;
     std::optional<Duration> token;
+    bool suspects_curl = true;         // Without -N, curl would hold back all that has come.
     bool first_is_for_streams = false; // Any other reply is silent until it is done.
 };
 

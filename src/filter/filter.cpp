@@ -14,6 +14,9 @@ namespace ra::filter {
         if (const std::string_view chunk = format_.on_step(step, edits); !chunk.empty()) {
             handled.added_chunk = chunk;
         }
+        if (observer_ != nullptr) [[unlikely]] {
+            observer_->on_step(step, edits);
+        }
     }
     if ((!result.is_chat || (result.is_whole && settings_.searches_bodies)) &&
         handled.added_chunk.empty()) {
@@ -51,7 +54,16 @@ void Filter::start(framing::Hints hints) {
     diagnostics_ = {};
     input_.clear();
     edits_.clear();
-    changed_ = given_up_ = false;
+    changed_ = given_up_ = has_own_head_ = false;
+    if (observer_ != nullptr) {
+        observer_->start("", false);
+    }
+}
+
+void Filter::on_head(const framing::HttpHead& head) {
+    has_own_head_ = true;
+    static_cast<void>(
+        on_frame({.kind = framing::Frame::Kind::head, .line = 1, .head = &head}, edits_));
 }
 
 std::span<char> Filter::prepare(std::size_t size) {
@@ -77,13 +89,20 @@ void Filter::feed(std::string_view bytes) {
 
 void Filter::finish(std::optional<chat::Diagnostic> interruption) {
     if (interruption) {
-        // Silence after a complete reply only ends the wait. YAML has no mark that it is complete.
-        const bool excusable = interruption->verdict == chat::Verdict::stalled &&
+        // Silence after a complete reply only ends the wait, and so does a broken connection. YAML
+        // has no mark that it is complete.
+        const bool excusable = (interruption->verdict == chat::Verdict::stalled || has_own_head_) &&
                                framer_->syntax() != framing::Syntax::yaml;
         interruption->line = framer_->line();
         tracker_.interrupt(std::move(*interruption), excusable, diagnostics_);
     }
     run(true);
+    if (has_own_head_) {
+        static_cast<void>(on_frame({.kind = framing::Frame::Kind::message_end,
+                                    .line = framer_->line(),
+                                    .text = framer_->start()},
+                                   edits_));
+    }
     for (const chat::Step& step : tracker_.finish(name_of(framer_->syntax()), diagnostics_).steps) {
         format_.on_step(step, edits_);
     }

@@ -15,6 +15,11 @@ public:
     // Begins an input. The memory and the cached shapes of the last one are kept.
     void start(framing::Hints hints = {});
 
+    // Says that the input is the body of this response.
+    void on_head(const framing::HttpHead& head);
+    // The observer sees each step too, before its bytes are written. It may be null.
+    void observe(format::Format* observer) { observer_ = observer; }
+
     // Gives space for more input. feed() then says how much of it was filled.
     std::span<char> prepare(std::size_t size);
     void feed(std::size_t count);
@@ -42,6 +47,10 @@ public:
     const chat::StreamTracker& tracker() const { return tracker_; }
     const chat::Progress& progress() const { return tracker_.progress(); }
     const chat::Diagnostics& diagnostics() const { return diagnostics_; }
+    // Whether the input has shown itself to be events, or a line for each chunk.
+    bool in_stream() const {
+        return framer_->syntax() == framing::Syntax::sse || progress().has_chunks;
+    }
     // Whether the input starts as nothing but traffic does.
     bool shows_traffic() const;
 
@@ -52,6 +61,7 @@ private:
 
     const chat::Settings& settings_;
     format::Format& format_;
+    format::Format* observer_ = nullptr;
     json::CachingParser parser_;
     json::CachingParser embedded_parser_; // A cassette's own document stays in `parser_` meanwhile.
     std::optional<framing::AutoFramer> framer_;
@@ -61,6 +71,7 @@ private:
     Edits edits_;
     bool changed_ = false;
     bool given_up_ = false;
+    bool has_own_head_ = false;
 };
 
 } // namespace ra::filter

@@ -79,6 +79,12 @@ bool AtomicFile::commit_as(const std::string& path) {
     return has_bytes;
 }
 
+// Unlike a rename, a link never replaces anything. The temporary name goes with this object.
+bool AtomicFile::commit_if_free(const std::string& path) {
+    return link(temporary_.c_str(), path.c_str()) == 0 ||
+           (errno == EEXIST ? false : throw Error(path, "write", errno));
+}
+
 void AtomicFile::rename_to(const std::string& path) {
     if (rename(temporary_.c_str(), path.c_str()) != 0) {
         throw Error(path_, "write", errno);
@@ -116,15 +122,19 @@ void AtomicFile::open_temporary() {
         fmt::format(".reasoning-alias-{}-{}-{}", getpid(), fmt::ptr(this), now().count());
 
     const Leftovers leftovers;
-    const int number =
-        open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, old_ ? 0600 : 0666);
+    const int number = open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+                            old_ || source_ == nullptr ? 0600 : 0666);
     if (number < 0) {
         throw Error(path_, "make a file in its folder", errno);
     }
     file_ = {number, path_};
     temporary_ = std::move(temporary);
     leftovers.temporary_files.insert(temporary_);
-    old_ ? copy_permissions(target_, *old_, file_) : limit_permissions(source_, file_);
+    if (old_) {
+        copy_permissions(target_, *old_, file_);
+    } else if (source_ != nullptr) {
+        limit_permissions(*source_, file_);
+    }
 }
 
 } // namespace ra::os

@@ -11,8 +11,8 @@ namespace ra::os {
 // the program's own descriptors is simply written to.
 class AtomicFile final : public Sink {
 public:
-    // `old` is what was at the path when the work began.
-    AtomicFile(std::string path, std::optional<struct stat> old, const Descriptor& source)
+    // `old` is what was at the path when the work began. With no source, only the user may read it.
+    AtomicFile(std::string path, std::optional<struct stat> old, const Descriptor* source)
         : path_(std::move(path)), old_(old), source_(source) {}
     ~AtomicFile() override;
 
@@ -21,6 +21,8 @@ public:
     void commit();
     // Leaves the old file, and puts what was written at this other path. False if that is nothing.
     bool commit_as(const std::string& path);
+    // Puts what was written at this path, unless something is there.
+    bool commit_if_free(const std::string& path);
 
 private:
     bool open_stream();
@@ -29,7 +31,7 @@ private:
 
     std::string path_;
     std::optional<struct stat> old_;
-    const Descriptor& source_;
+    const Descriptor* source_;
     std::string target_; // This is the path with its symlinks followed.
     std::string temporary_;
     Descriptor file_;

@@ -4,6 +4,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <array>
+#include <cerrno>
 #include <mutex>
 #include <string_view>
 
@@ -17,6 +19,21 @@ constexpr int step_ms = 2;
 std::mutex leftovers_lock;
 std::set<std::string> all_temporary_files;
 std::set<pid_t> all_children;
+
+std::array<int, 2> stop_pipe;
+
+void clear(const Leftovers& leftovers) {
+    for (const std::string& path : leftovers.temporary_files) {
+        unlink(path.c_str());
+    }
+    if (status_line_shown) {
+        constexpr std::string_view erase = "\x1b[0m\r\x1b[K";
+        [[maybe_unused]] const ssize_t ignored = write(STDERR_FILENO, erase.data(), erase.size());
+    }
+    for (const pid_t child : leftovers.children) {
+        end_process_group(child);
+    }
+}
 
 } // namespace
 
@@ -48,18 +65,30 @@ void handle_signals() {
     static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
 }
 
+const Descriptor& report_stop_signals() {
+    if (pipe(stop_pipe.data()) != 0) {
+        throw Error("--listen", "make a pipe", errno);
+    }
+    struct sigaction action {};
+    action.sa_flags = SA_RESTART;
+    action.sa_handler = [](int /*signal*/) {
+        [[maybe_unused]] const ssize_t ignored = write(stop_pipe[1], "", 1);
+    };
+    sigaction(SIGINT, &action, nullptr);
+    sigaction(SIGTERM, &action, nullptr);
+    static const Descriptor reader(stop_pipe[0], "signals");
+    return reader;
+}
+
+void exit_at_once(int status) {
+    const Leftovers leftovers;
+    clear(leftovers);
+    _exit(status);
+}
+
 void die_of(int signal) {
     const Leftovers leftovers;
-    for (const std::string& path : leftovers.temporary_files) {
-        unlink(path.c_str());
-    }
-    if (status_line_shown) {
-        constexpr std::string_view clear = "\x1b[0m\r\x1b[K";
-        [[maybe_unused]] const ssize_t ignored = write(STDERR_FILENO, clear.data(), clear.size());
-    }
-    for (const pid_t child : leftovers.children) {
-        end_process_group(child);
-    }
+    clear(leftovers);
     static_cast<void>(std::signal(signal, SIG_DFL));
     sigset_t only{};
     sigemptyset(&only);

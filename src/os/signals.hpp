@@ -1,5 +1,7 @@
 #pragma once
 
+#include "os/descriptor.hpp"
+
 #include <sys/types.h>
 
 #include <atomic>
@@ -32,6 +34,11 @@ inline std::atomic<bool> status_line_shown = false;
 void handle_signals();
 
 [[noreturn]] void die_of(int signal);
+// Clears the leftovers, and ends the program without waiting for its other threads.
+[[noreturn]] void exit_at_once(int status);
+
+// From here on, SIGINT and SIGTERM do nothing but put a byte into the pipe that is returned.
+const Descriptor& report_stop_signals();
 
 // The child is not reaped, so its id goes on naming its group and no other.
 bool has_exited(pid_t child);
