@@ -17,11 +17,15 @@ bool may_open_traffic(std::string_view bytes) {
 
 StoredBody::Coding StoredBody::coding_of(std::string_view escaped) {
     constexpr std::size_t look = 16;
-    std::string start;
-    while (!escaped.empty() && start.size() < look) {
-        const auto [code, size] = json::first_character(escaped);
-        start += is_space(code) && start.empty() ? "" : to_utf8(code);
-        escaped.remove_prefix(size);
+    std::string_view start = json::before_escape(escaped.substr(0, look));
+    std::string unescaped;
+    if (start.size() < std::min(look, escaped.size()) || trim_front(start).size() < start.size()) {
+        while (!escaped.empty() && unescaped.size() < look) {
+            const auto [code, size] = json::first_character(escaped);
+            unescaped += is_space(code) && unescaped.empty() ? "" : to_utf8(code);
+            escaped.remove_prefix(size);
+        }
+        start = unescaped;
     }
     if (may_open_traffic(start)) {
         return Coding::plain;
@@ -32,6 +36,9 @@ StoredBody::Coding StoredBody::coding_of(std::string_view escaped) {
                (bytes->starts_with(framing::gzip_magic) || may_open_traffic(*bytes) ||
                 trim(*bytes).empty());
     };
+    if (start.find_first_of(".-_:") != std::string_view::npos) { // Most names and paths end here.
+        return Coding::none;
+    }
     return opens(from_hex(start))      ? Coding::hex
            : opens(from_base64(start)) ? Coding::base64
                                        : Coding::none;
@@ -65,7 +72,7 @@ void StoredBody::read_plain(std::span<const std::string_view> escaped) {
         });
     for (const std::string_view text : escaped) {
         const std::size_t begin = sent_.size();
-        json::unescape(text, [&](std::string_view piece) { sent_.append(piece); });
+        json::append_unescaped(sent_, text);
         pieces_.push_back({begin, sent_.size()});
         sent_.append(are_lines ? "\n" : "");
     }

@@ -78,10 +78,14 @@ private:
 
     // libyaml's marks count characters, and seldom go back.
     const char* place_of(const yaml_mark_t& mark) {
-        for (; characters_ < mark.index && at_ != end_of(yaml_); ++characters_) {
-            at_ += static_cast<unsigned char>(*at_) < 0x80
-                       ? 1
-                       : first_utf8(between(at_, end_of(yaml_))).size;
+        while (characters_ < mark.index && at_ != end_of(yaml_)) {
+            const std::string_view rest = between(at_, end_of(yaml_));
+            const bool skips = std::min(mark.index - characters_, rest.size()) >= sizeof(Block) &&
+                               lane_bits(load_block(at_)) == 0;
+            at_ += skips                                     ? sizeof(Block)
+                   : static_cast<unsigned char>(*at_) < 0x80 ? 1
+                                                             : first_utf8(rest).size;
+            characters_ += skips ? sizeof(Block) : 1;
         }
         for (; characters_ > mark.index; characters_ -= is_utf8_tail(*at_) ? 0U : 1U) {
             --at_;
@@ -133,7 +137,9 @@ private:
         const auto& scalar = event.data.scalar;
         const std::string_view text(reinterpret_cast<const char*>(scalar.value), scalar.length);
         if (Level& level = levels_.back(); level.mapping && level.items % 2 == 0) {
-            out_.json.append(level.items++ > 0 ? "," : "", json::quoted(text), ":");
+            out_.json.append(level.items++ > 0 ? "," : "");
+            add_string(text);
+            out_.json.append(":");
             level.key = raw_of(event);
             level.key_column = event.start_mark.column;
             return;
@@ -145,8 +151,14 @@ private:
         } else if (untyped && json::bare_scalar_end(text.data(), end_of(text)) == end_of(text)) {
             out_.json.append(text);
         } else {
-            out_.json.append("\"", json::escaped(text), "\"");
+            add_string(text);
         }
+    }
+
+    void add_string(std::string_view text) {
+        out_.json.append("\"");
+        json::append_escaped(out_.json, text);
+        out_.json.append("\"");
     }
 
     YamlAsJson& out_;

@@ -1,6 +1,5 @@
 #include "embedded/yaml_editor.hpp"
 
-#include "embedded/yaml_scalar.hpp"
 #include "json/parser.hpp"
 
 #include <fmt/format.h>
@@ -40,7 +39,7 @@ std::string as_yaml(Value value) {
 YamlEditor::YamlEditor(std::string_view yaml, const YamlAsJson& as_json, Value root,
                        std::uint64_t first_line)
     : yaml_(yaml), as_json_(as_json), root_(root), first_line_(first_line), structure_(yaml),
-      expected_(as_json.json.view()) {
+      result_(yaml), expected_(as_json.json.view()) {
     if (const std::string_view line = pop_line(yaml); end_of(line) != yaml.data()) {
         line_end_ = between(end_of(line), yaml.data());
     }
@@ -62,16 +61,22 @@ std::string_view YamlEditor::alias_target(Value value) const {
 
 void YamlEditor::change_scalar(Value scalar, std::string_view text, const Edits& edits) {
     if (!edits.empty()) {
-        note_change(scalar, text, edits);
-        expected_.replace(scalar.bare(), json::escaped(edits.applied(text)));
+        note_change(scalar, text, edits, false);
     }
 }
 
-void YamlEditor::note_change(Value scalar, std::string_view text, const Edits& edits) {
-    Change& change = changes_[&node_of(scalar)];
-    change.text = text;
-    change.edits.rebase(change.text);
-    change.edits.merge(edits, change.text);
+void YamlEditor::note_change(Value scalar, std::string_view text, const Edits& edits,
+                             bool is_expected) {
+    const Node& node = node_of(scalar);
+    const auto [change, is_new] =
+        changes_.try_emplace(&node, Change{scalar, Edits(text), is_expected});
+    if (is_new) {
+        change->second.edits.merge(edits, text);
+        const std::optional<Splice> splice = spliced(spelling_of(node), Buffer(text).view(), edits);
+        result_.replace(node.raw,
+                        splice ? splice->raw : requoted(spelling_of(node), edits.applied(text)));
+        is_certain_ = is_certain_ && splice && splice->is_certain;
+    }
 }
 
 // The edits speak of JSON's punctuation, so their result is compared with the old values instead.
@@ -79,6 +84,7 @@ void YamlEditor::change_structure(const Edits& edits) {
     if (edits.empty()) {
         return;
     }
+    is_certain_ = false;
     expected_.merge(edits, as_json_.json.view());
     const Buffer text(edits.applied(as_json_.json.view()));
     json::Document document;
@@ -104,7 +110,7 @@ void YamlEditor::compare(Value old, Value now) {
         Edits edits(text);
         edits.replace(std::string_view(text).substr(0, text.size() - kept),
                       other.substr(0, other.size() - kept));
-        note_change(old, text, edits);
+        note_change(old, text, edits, true);
     } else if (!old.has_children() || !now.has_children() || old.is_object() != now.is_object()) {
         replace(old, now);
     } else {
@@ -203,32 +209,38 @@ void YamlEditor::replace(Value old, Value now) {
         is_member ? ": " : "", as_yaml(now));
 }
 
-std::optional<Edits> YamlEditor::checked_edits() const {
-    if (expected_.empty()) {
-        return Edits();
+const Edits* YamlEditor::checked_edits() {
+    if (is_certain_) {
+        return &result_;
+    }
+    for (const auto& [node, change] : changes_) {
+        if (!change.is_expected) {
+            expected_.replace(change.scalar.bare(), json::escaped(change.new_text()));
+        }
     }
     const std::string expected = expected_.applied(as_json_.json.view());
-    for (const bool keep_styles : {true, false}) {
-        Edits edits(yaml_);
-        edits.merge(structure_, yaml_);
-        for (const auto& [node, change] : changes_) {
-            const YamlScalar scalar{node->raw, node->style, node->column, line_end_};
-            // A length is digits, which every style holds. In quotes it would be no number.
-            const auto kept = keep_styles || parse_count(change.text)
-                                  ? spliced(scalar, change.text, change.edits)
-                                  : std::nullopt;
-            edits.replace(scalar.raw,
-                          kept ? *kept : requoted(scalar, change.edits.applied(change.text)));
-        }
-        if (loses_alias_ || edits.overlap()) {
-            break;
-        }
-        if (const YamlAsJson result(edits.applied(yaml_));
-            result.problem.empty() && result.json.view() == expected) {
-            return edits;
-        }
+    result_.merge(structure_, yaml_);
+    if (reads_as(expected)) {
+        return &result_;
     }
-    return std::nullopt;
+    // Double quotes can hold any text. A number would be none in them, and is spelt as it reads.
+    result_.clear();
+    result_.merge(structure_, yaml_);
+    for (const auto& [node, change] : changes_) {
+        change.scalar.is_string()
+            ? result_.replace(node->raw, requoted(spelling_of(*node), change.new_text()))
+            : result_.replace(node->raw.substr(node->raw.size() - change.scalar.raw().size()),
+                              change.new_text());
+    }
+    return reads_as(expected) ? &result_ : nullptr;
+}
+
+bool YamlEditor::reads_as(std::string_view expected) const {
+    if (loses_alias_ || result_.overlap()) {
+        return false;
+    }
+    const YamlAsJson read(result_.applied(yaml_));
+    return read.problem.empty() && read.json.view() == expected;
 }
 
 } // namespace ra::embedded

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "embedded/cassette_editor.hpp"
-#include "embedded/yaml_as_json.hpp"
+#include "embedded/yaml_scalar.hpp"
 
 #include <map>
 #include <optional>
@@ -20,14 +20,17 @@ public:
     void change_scalar(json::Value scalar, std::string_view text, const Edits& edits) override;
     void change_structure(const Edits& edits) override;
 
-    // The edits of the YAML, if libyaml reads their result as exactly what was meant.
-    std::optional<Edits> checked_edits() const;
+    // The edits of the YAML, or null if their result would not read as exactly what was meant.
+    const Edits* checked_edits();
 
 private:
     using Node = YamlAsJson::Node;
     struct Change {
-        std::string text;
-        Edits edits;
+        json::Value scalar;
+        Edits edits;      // These are edits of its unescaped text.
+        bool is_expected; // They are part of `expected_` already.
+
+        std::string new_text() const { return edits.applied(json::unescaped(scalar.bare())); }
     };
 
     const Node& node_of(json::Value value) const;
@@ -37,7 +40,12 @@ private:
     void remove_member(json::Value member, json::Value previous, json::Value next);
     void insert_after(json::Value container, json::Value previous, std::string_view text);
     void replace(json::Value old, json::Value now);
-    void note_change(json::Value scalar, std::string_view text, const Edits& edits);
+    void note_change(json::Value scalar, std::string_view text, const Edits& edits,
+                     bool is_expected);
+    YamlScalar spelling_of(const Node& node) const {
+        return {node.raw, node.style, node.column, line_end_};
+    }
+    bool reads_as(std::string_view expected) const;
 
     std::string_view yaml_;
     const YamlAsJson& as_json_;
@@ -46,7 +54,9 @@ private:
     std::string_view line_end_ = "\n";
     std::map<const Node*, Change> changes_;
     Edits structure_;
-    Edits expected_; // The new YAML must read as the JSON with these edits.
+    Edits result_;
+    bool is_certain_ = true; // The result need not be read back.
+    Edits expected_;         // The new YAML must read as the JSON with these edits.
     bool loses_alias_ = false;
 };
 

@@ -51,7 +51,10 @@ public:
         const std::size_t head = is_block(scalar.style)
                                      ? raw_.find_first_of("\r\n", properties)
                                      : properties + (scalar.style == plain ? 0 : 1);
+        out_.reserve(raw_.size() + raw_.size() / 8);
         out_ = take(raw_, head);
+        // In the other two styles, what a character means depends on its neighbours.
+        is_certain_ = (scalar.style != plain && scalar.style != folded) || parse_count(text);
         advance();
         const std::size_t margin = unit_.raw_gap.size() - (unit_.raw_gap.find_last_of("\r\n") + 1);
         const std::size_t own = unit_.gap.size() - (unit_.gap.find_last_of('\n') + 1);
@@ -82,14 +85,15 @@ public:
         }
     }
 
-    std::optional<std::string> finish() {
+    std::optional<Splice> finish() {
         while (!unit_.character.empty()) {
             advance();
         }
         if (!fits_ || gap_ != unit_.gap) {
             return std::nullopt;
         }
-        return out_.append(unit_.raw_gap).append(raw_);
+        return Splice{std::move(out_.append(unit_.raw_gap).append(raw_)),
+                      is_certain_ && raw_.size() <= 1};
     }
 
 private:
@@ -123,16 +127,38 @@ private:
                                          : escape == 'x'             ? 4
                                          : escape != '\0' || doubled ? 2
                                                                      : unit_.character.size());
+        // An escape such as \x20 spells whitespace, and puts the two sides out of step.
+        fits_ = fits_ && (escape != '\0' || unit_.raw_character.starts_with(unit_.character));
     }
 
-    // After a kept character, copies at once the run that is spelt just as it reads.
+    // After a kept character, copies at once the run that is spelt just as it reads, but for the
+    // quotes that JSON in double quotes is full of.
     void pass_plain_run(std::string_view& piece) {
-        const auto is_plain = [](char read, char spelt) {
-            return read == spelt && read > ' ' && read <= '~' && read != '\\' && read != '\'';
-        };
-        const auto size = static_cast<std::size_t>(
-            std::ranges::mismatch(piece, raw_, is_plain).in1 - piece.begin());
-        out_ += take(raw_, size);
+        const char special = scalar_.style == double_quoted   ? '\\'
+                             : scalar_.style == single_quoted ? '\''
+                                                              : '\0';
+        const char* const end = end_of(raw_);
+        const char* read = piece.data();
+        const char* spelt = raw_.data();
+        while (read < end_of(piece)) {
+            const Block block = load_block(spelt);
+            const int same = std::countr_zero(~lane_bits(
+                (block == load_block(read)) & (block != static_cast<unsigned char>(special))));
+            const std::ptrdiff_t run =
+                std::min<std::ptrdiff_t>({same, end_of(piece) - read, end - spelt});
+            read += run;
+            spelt += run;
+            if (special == '\\' && read < end_of(piece) && end - spelt > 1 && spelt[0] == '\\' &&
+                spelt[1] == *read && (*read == '"' || *read == '\\')) {
+                read += 1;
+                spelt += 2;
+            } else if (run < static_cast<std::ptrdiff_t>(sizeof block)) {
+                break;
+            }
+        }
+        const std::size_t size = trim_back(between(piece.data(), read)).size();
+        out_ += take(raw_, between(raw_.data(), spelt).size() -
+                               (between(piece.data(), read).size() - size));
         text_.remove_prefix(size);
         piece.remove_prefix(size);
     }
@@ -158,6 +184,7 @@ private:
             return;
         }
         const bool breaks = contains(gap_, "\n");
+        is_certain_ = is_certain_ && !breaks;
         fits_ = fits_ && !contains(gap_, "\r") &&
                 (is_block(scalar_.style) || !breaks ||
                  gap_.find_first_not_of('\n') == std::string::npos);
@@ -182,12 +209,12 @@ private:
     std::string out_;
     bool started_ = false;
     bool fits_ = true;
+    bool is_certain_ = false;
 };
 
 } // namespace
 
-std::optional<std::string> spliced(const YamlScalar& scalar, std::string_view text,
-                                   const Edits& edits) {
+std::optional<Splice> spliced(const YamlScalar& scalar, std::string_view text, const Edits& edits) {
     Splicer splicer(scalar, text);
     bool kept = false;
     edits.apply(text, [&](std::string_view piece) { splicer.write(piece, kept = !kept); });

@@ -17,10 +17,15 @@ struct YamlScalar {
     std::string_view line_end;
 };
 
-// The scalar with its text edited, and all else (style, escapes, wrapping) as it was. Nothing if
-// its style cannot hold the new text.
-std::optional<std::string> spliced(const YamlScalar& scalar, std::string_view text,
-                                   const Edits& edits);
+struct Splice {
+    std::string raw;
+    // Nothing was written that YAML could read in another way, so it need not be read back.
+    bool is_certain;
+};
+
+// The scalar with its padded text edited, and all else (style, escapes, wrapping) as it was.
+// Nothing if its style cannot hold the new text.
+std::optional<Splice> spliced(const YamlScalar& scalar, std::string_view text, const Edits& edits);
 
 // The scalar with a new text in double quotes, which can hold any.
 std::string requoted(const YamlScalar& scalar, std::string_view text);

@@ -40,6 +40,33 @@ bool ends_in_first_half(std::string_view escaped) {
            (at - (escaped.find_last_not_of('\\', at) + 1)) % 2 == 0;
 }
 
+// Copies the text to `out`, and has `convert` write each special byte and say how many it took. No
+// byte may become more than `growth` bytes.
+template <class IsSpecial, class Convert>
+void transcode(std::string_view text, std::size_t growth, Buffer& out, IsSpecial is_special,
+               Convert convert) {
+    constexpr std::size_t step = 4096; // Room for the worst case is made for this much at a time.
+    const char* at = text.data();
+    const char* const end = end_of(text);
+    while (at < end) {
+        const char* const limit = at + std::min(step, between(at, end).size());
+        char* to = out.prepare(growth * between(at, limit).size());
+        while (at < limit) {
+            Block block{};
+            const std::size_t size = std::min(sizeof block, between(at, end).size());
+            size == sizeof block ? void(block = load_block(at))
+                                 : void(std::memcpy(&block, at, size));
+            std::memcpy(to, &block, sizeof block); // The padding takes what is too much.
+            const auto plain = static_cast<std::size_t>(
+                std::countr_zero(lane_bits(is_special(block)) | 1U << size));
+            at += plain;
+            to += plain;
+            at += plain < size ? convert(between(at, end), to) : 0;
+        }
+        out.resize(between(out.begin(), to).size());
+    }
+}
+
 } // namespace
 
 Character first_character(std::string_view escaped) {
@@ -60,8 +87,7 @@ Character first_character(std::string_view escaped) {
     return {half ? replacement_character : unit, unicode_escape_size};
 }
 
-[[gnu::noinline]] [[gnu::noinline]] std::string_view start_of(std::string_view escaped,
-                                                              std::size_t characters) {
+[[gnu::noinline]] std::string_view start_of(std::string_view escaped, std::size_t characters) {
     std::string_view rest = escaped;
     for (; characters > 0 && !rest.empty(); --characters) {
         rest.remove_prefix(first_character(rest).size);
@@ -69,7 +95,42 @@ Character first_character(std::string_view escaped) {
     return between(escaped.data(), rest.data());
 }
 
-std::string unescaped(std::string_view escaped) {
+void append_unescaped(Buffer& out, std::string_view escaped) {
+    transcode(
+        escaped, 1, out, [](Block bytes) { return bytes == '\\'; },
+        [](std::string_view rest, char*& to) -> std::size_t {
+            if (rest[1] == '"' || rest[1] == '\\') {
+                *to++ = rest[1];
+                return 2;
+            }
+            const auto [code, size] = first_character(rest);
+            to = copy_bytes(to, to_utf8(code));
+            return size;
+        });
+}
+
+void append_escaped(Buffer& out, std::string_view text) {
+    transcode(
+        text, unicode_escape_size, out,
+        [](Block bytes) {
+            return (bytes < ' ') | (bytes > '~') | (bytes == '"') | (bytes == '\\');
+        },
+        [](std::string_view rest, char*& to) -> std::size_t {
+            if (const char letter = translate(rest.front(), short_escaped, short_escapes, '\0');
+                letter != '\0') {
+                *to++ = '\\';
+                *to++ = letter;
+                return 1;
+            }
+            const auto [code, size] = first_utf8(rest);
+            to = copy_bytes(to, is_control(code)
+                                    ? fmt::format("\\u{:04x}", static_cast<unsigned>(code))
+                                    : to_utf8(code));
+            return size;
+        });
+}
+
+[[gnu::noinline]] std::string unescaped(std::string_view escaped) {
     std::string text;
     unescape(escaped, [&](std::string_view piece) { text += piece; });
     return text;
@@ -88,28 +149,9 @@ std::size_t unescaped_size(std::string_view escaped) {
 }
 
 std::string escaped(std::string_view text) {
-    std::string result;
-    result.reserve(text.size());
-    while (!text.empty()) {
-        const auto* const special = std::ranges::find_if(
-            text, [](char c) { return c < ' ' || c > '~' || c == '"' || c == '\\'; });
-        result += between(text.data(), special);
-        if (text = between(special, end_of(text)); text.empty()) {
-            break;
-        }
-        const auto [code, size] = first_utf8(text);
-        if (const char letter = translate(text.front(), short_escaped, short_escapes, '\0');
-            letter != '\0') {
-            result += '\\';
-            result += letter;
-        } else if (is_control(code)) {
-            result += fmt::format("\\u{:04x}", static_cast<unsigned>(code));
-        } else {
-            result += to_utf8(code);
-        }
-        text.remove_prefix(size);
-    }
-    return result;
+    Buffer result;
+    append_escaped(result, text);
+    return std::string(result.view());
 }
 
 std::string quoted(std::string_view text) { return '"' + escaped(text) + '"'; }

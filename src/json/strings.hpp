@@ -2,6 +2,7 @@
 
 // Text in its escaped form: what stands between the quotes of a valid JSON string.
 
+#include "base/buffer.hpp"
 #include "base/search.hpp"
 #include "base/text.hpp"
 
@@ -20,6 +21,11 @@ inline std::string_view before_escape(std::string_view escaped) {
 
 // At most this many characters from the start, with no escape cut in two.
 std::string_view start_of(std::string_view escaped, std::size_t characters);
+
+// These two append to `out`. They are quick on JSON inside JSON, where an escape comes every few
+// bytes.
+void append_unescaped(Buffer& out, std::string_view escaped);
+void append_escaped(Buffer& out, std::string_view text);
 
 // Hands `write` the text itself, piece by piece.
 template <class Write> void unescape(std::string_view escaped, Write write) {

@@ -31,7 +31,9 @@ std::string spliced(embedded::YamlStyle style, std::string_view raw, std::string
                     std::string_view word, std::string_view other) {
     Edits edits(text);
     edits.replace(text.substr(text.find(word), word.size()), other);
-    return embedded::spliced({raw, style, 2, "\n"}, text, edits).value_or("does not fit");
+    return embedded::spliced({raw, style, 2, "\n"}, text, edits)
+        .value_or(embedded::Splice{"does not fit", false})
+        .raw;
 }
 
 } // namespace
