@@ -11,6 +11,8 @@
 
 #ifdef __SSE2__
 #include <emmintrin.h>
+#elif defined(__aarch64__)
+#include <arm_neon.h>
 #endif
 
 namespace ra {
@@ -27,6 +29,11 @@ inline Block load_block(const char* at) {
 template <class Lanes> unsigned lane_bits(Lanes lanes) {
 #ifdef __SSE2__
     return static_cast<unsigned>(_mm_movemask_epi8(std::bit_cast<__m128i>(lanes)));
+#elif defined(__aarch64__)
+    // Each top bit is shifted to its place in the byte, and the bytes of each half are added up.
+    constexpr int8x16_t places = {0, 1, 2, 3, 4, 5, 6, 7, 0, 1, 2, 3, 4, 5, 6, 7};
+    const uint8x16_t bits = vshlq_u8(vshrq_n_u8(std::bit_cast<uint8x16_t>(lanes), 7), places);
+    return vaddv_u8(vget_low_u8(bits)) | unsigned{vaddv_u8(vget_high_u8(bits))} << 8;
 #else
     static_assert(std::endian::native == std::endian::little);
     const auto gather = [](std::uint64_t half) {
@@ -63,6 +70,19 @@ inline const char* find_line_end(const char* at, const char* end) {
         ++at;
     }
     return std::min(at, end);
+}
+
+// The first place where one byte is followed by the other, or `end`.
+inline const char* find_pair(const char* at, const char* end, unsigned char first,
+                             unsigned char second) {
+    for (; at < end; at += sizeof(Block)) {
+        if (const unsigned found =
+                lane_bits((load_block(at) == first) & (load_block(at + 1) == second))) {
+            at += std::countr_zero(found);
+            return at + 1 < end ? at : end;
+        }
+    }
+    return end;
 }
 
 // How many of the first `limit` bytes two texts share.

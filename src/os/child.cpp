@@ -10,13 +10,19 @@
 #include <array>
 #include <cerrno>
 
+extern char** environ; // NOLINT(readability-redundant-declaration): macOS does not declare it.
+
 namespace ra::os {
 namespace {
 
 std::array<int, 2> make_pipe() {
     std::array<int, 2> ends{};
-    if (pipe2(ends.data(), O_CLOEXEC) != 0) {
+    const Leftovers no_spawn; // No other thread may start a child before the flags are set.
+    if (pipe(ends.data()) != 0) {
         throw Error("--exec", "make a pipe", errno);
+    }
+    for (const int end : ends) {
+        fcntl(end, F_SETFD, FD_CLOEXEC);
     }
     return ends;
 }
