@@ -40,7 +40,8 @@ void Exchange::start_try(Duration now) {
     paced_ = paced_events_ = 0;
     format_->may_retry = may_retry_ = attempt_ <= options_.retries;
     // A format that shows text tells its reader of a retry. In any other, that leaves no trace.
-    if (input_.hints_at_chat || (may_retry_ && !options_.format->shows_text)) {
+    if (input_.hints_at_chat || input_.waits_for_token ||
+        (may_retry_ && !options_.format->shows_text)) {
         output_.hold();
     }
 }
@@ -91,6 +92,15 @@ void Exchange::feed(std::size_t count, Duration now) {
     format_->on_read(now - began_);
     filter_.feed(count);
     release_output();
+}
+
+void Exchange::feed_last(std::size_t count, Duration now) {
+    if (options_.pace) {
+        feed(count, now);
+        return;
+    }
+    filter_.feed_last(count);
+    finish("", now);
 }
 
 // The pause comes before an event and not after it, so that none follows the last.
@@ -160,8 +170,11 @@ void Exchange::release_output() {
         may_retry_ && !too_late && !progress.request_at_fault && !request_.is_invalid &&
         filter_.tracker().last_head().retry_wait(input_.date) <= longest_retry_after &&
         output_.pending() <= options_.settings.max_size;
-    const bool undecided = input_.hints_at_chat && !progress.has_request &&
-                           !progress.has_response && output_.pending() <= max_undecided;
+    const bool may_be_skipped =
+        input_.hints_at_chat && !progress.has_request && !progress.has_response;
+    const bool awaits_token =
+        input_.waits_for_token && progress.tokens + progress.replies + progress.errors == 0;
+    const bool undecided = (may_be_skipped || awaits_token) && output_.pending() <= max_undecided;
     if (!may_retry_ && !input_.may_be_foreign && !undecided) {
         output_.release();
     }

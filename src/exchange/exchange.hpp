@@ -21,11 +21,12 @@ struct Options {
 struct Input {
     std::string_view name;
     framing::Hints hints{};
-    bool can_stall = false;      // Timers apply to it.
-    bool timed = false;          // The formats may tell its times.
-    bool heartbeats = false;     // Somebody is waiting for the output.
-    bool may_be_foreign = false; // If it turns out to be no traffic, it is skipped.
-    std::time_t date = 0;        // A Retry-After may have to be measured from this.
+    bool can_stall = false;       // Timers apply to it.
+    bool timed = false;           // The formats may tell its times.
+    bool heartbeats = false;      // Somebody is waiting for the output.
+    bool may_be_foreign = false;  // If it turns out to be no traffic, it is skipped.
+    bool waits_for_token = false; // Even the last try is held back until its first token.
+    std::time_t date = 0;         // A Retry-After may have to be measured from this.
     // A file from a folder has this. If it turns out to hold no chat traffic, it may be skipped.
     std::function<bool()> hints_at_chat{};
 };
@@ -69,6 +70,8 @@ public:
     void on_wait(Duration time) { watchdog_.waited(time); }
     std::span<char> prepare(std::size_t size) { return space_ = filter_.prepare(size); }
     void feed(std::size_t count, Duration now);
+    // The same, where it is known that nothing follows.
+    void feed_last(std::size_t count, Duration now);
     // The upstream has ended. `trouble` says what went wrong with it, if anything did.
     void finish(std::string_view trouble, Duration now);
 

@@ -24,6 +24,8 @@ public:
     std::span<char> prepare(std::size_t size);
     void feed(std::size_t count);
     void feed(std::string_view bytes);
+    // The same, for the last bytes before finish(), which then sees them together with the end.
+    void feed_last(std::size_t count) { input_.resize(input_.size() + count); }
     // An `interruption` says why the input has ended early.
     void finish(std::optional<chat::Diagnostic> interruption = {});
 

@@ -38,6 +38,7 @@ Outcome Relay::run(const Parties& parties) {
                      .can_stall = true,
                      .heartbeats = wants_events || (parties.request.asks_for_stream &&
                                                     !is_ollama(client.request())),
+                     .waits_for_token = options_.retries > 0 && !wants_events,
                      .date = std::time(nullptr)},
                     os::now());
     exchange_.on_request(parties.request);
@@ -53,6 +54,8 @@ Outcome Relay::run(const Parties& parties) {
                                      exchange_.filter().diagnostics().worst()->message);
             reply.forget_try(wants_events);
             try_ = {};
+        } else if (next.action == Action::read && try_.ended && !try_.open_line.empty()) {
+            feed_last_line();
         } else if (next.action == Action::stop || try_.ended) {
             finish_try();
         } else {
@@ -85,7 +88,7 @@ void Relay::read(std::optional<Duration> timeout) {
     if (!try_.has_head && upstream.head().status != 0) {
         on_head(upstream.head());
     }
-    if (!arrival.bytes.empty() || arrival.ends) {
+    if (!arrival.bytes.empty()) {
         on_bytes(arrival.bytes);
     }
 }
@@ -109,19 +112,18 @@ void Relay::on_bytes(std::string_view bytes) {
         try_.trouble = "its error is larger than --max-size";
     }
     std::string& open_line = try_.open_line;
-    std::size_t whole = bytes.find_last_of("\r\n") + 1;
-    if (try_.ended) {
-        const std::string last = (whole == 0 ? open_line : "").append(bytes.substr(whole));
-        const bool in_stream =
-            exchange_.filter().in_stream() || framing::starts_like_event(last) ||
-            framing::starts_like_event(trim_front(open_line.empty() ? bytes : open_line));
-        try_.cut = in_stream && !is_whole_line(last);
-        whole = try_.cut ? whole : bytes.size();
-    }
-    const bool releases = whole > 0 || (try_.ended && !try_.cut) || open_line.size() > limit;
+    const std::size_t whole = bytes.find_last_of("\r\n") + 1;
+    const bool releases = whole > 0 || open_line.size() > limit;
     outcome_.most_held = std::max(outcome_.most_held, open_line.size());
     feed(releases ? open_line : std::string_view(), bytes.substr(0, whole));
     open_line.erase(0, releases ? open_line.size() : 0).append(bytes.substr(whole));
+}
+
+void Relay::feed_last_line() {
+    const std::string line = std::exchange(try_.open_line, {});
+    try_.cut = (exchange_.filter().in_stream() || framing::starts_like_event(line)) &&
+               !is_whole_line(line);
+    feed(try_.cut ? std::string_view() : line, "");
 }
 
 void Relay::feed(std::string_view first, std::string_view second) {
@@ -149,6 +151,9 @@ void Relay::conclude() {
         reply_->pass_error(try_.error_body, filter.diagnostics().worst() != nullptr
                                                 ? filter.diagnostics().worst()->message
                                                 : "");
+    } else if (filter.progress().errors > 0 && !streams() && parties_->request.asks_for_stream &&
+               !is_ollama(parties_->client.request())) {
+        reply_->pass_error_as_event(filter.diagnostics().worst()->message);
     } else {
         reply_->finish(streams(), filter.diagnostics().verdict() < Verdict::incomplete ||
                                       filter.progress().ended_whole);

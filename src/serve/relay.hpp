@@ -41,6 +41,7 @@ private:
     void read(std::optional<Duration> timeout);
     void on_head(const net::ResponseHead& head);
     void on_bytes(std::string_view bytes);
+    void feed_last_line();
     void feed(std::string_view first, std::string_view second);
     void finish_try();
     void conclude();

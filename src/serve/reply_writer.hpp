@@ -25,9 +25,15 @@ public:
     // The upstream is asked again. What is held is dropped, unless it tells the client of that.
     void forget_try(bool tells_client);
 
-    // One of these three ends the reply. A stream that is not `whole` gets no last chunk.
+    // One of these ends the reply. A stream that is not `whole` gets no last chunk.
     void finish(bool is_stream, bool whole);
     void pass_error(std::string_view body, std::string_view description);
+    // An SDK that has asked for a stream would take an error in a body under 200 for no events.
+    void pass_error_as_event(std::string_view description) {
+        client_.status() == 0 ? client_.start_reply(own_head("text/event-stream"), std::nullopt)
+                              : void();
+        pass_error(held_, description);
+    }
     void fail(const Failure& failure);
 
     bool started() const { return client_.status() != 0; }
