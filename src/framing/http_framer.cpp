@@ -79,6 +79,7 @@ bool HttpFramer::read_head(const Window& window, Edits& edits) {
             return false;
         }
         emit(Frame::Kind::head, head_.line, {}, edits);
+        has_length_ = length_.has_value();
         start_body(lines_.position(), lines_.next_number());
         return true;
     }
@@ -178,8 +179,8 @@ HttpFramer::Limit HttpFramer::find_limit(const Window& window) {
         }
         const std::size_t line_end = window.offset_of(
             find_line_end(&bytes[searched_] + std::exchange(scanned_, 0), end_of(bytes)));
-        if (const auto limit =
-                is_request && !length_ ? find_joined_response(window, line_end) : std::nullopt) {
+        if (const auto limit = is_request && !has_length_ ? find_joined_response(window, line_end)
+                                                          : std::nullopt) {
             return *limit;
         }
         at_line_start_ =

@@ -51,6 +51,7 @@ private:
     bool at_line_start_ = true;  // A line starts at `searched_`.
     bool separated_ = false;     // A `###` has come, and no request since.
     bool in_script_ = false;
+    bool has_length_ = false;
     bool after_whole_ = false; // The message has ended, and `body_` reads what trails it.
     bool released_any_ = false;
     bool passing_ = false;

@@ -12,9 +12,9 @@ using framing::Frame;
 class FrameList final : public framing::FrameSink {
 public:
     framing::Handled on_frame(const Frame& frame, Edits& /*edits*/) override {
-        constexpr auto names =
-            std::to_array({"document", "text", "error", "stray", "end_mark", "comment", "invalid",
-                           "cut", "empty", "unknown", "yaml", "head", "message_end", "end"});
+        constexpr auto names = std::to_array({"document", "text", "error", "stray", "end_mark",
+                                              "comment", "invalid", "cut", "empty", "unknown",
+                                              "yaml", "other_api", "head", "message_end", "end"});
         list += fmt::format("{}:{} {}|", frame.line, names.at(static_cast<std::size_t>(frame.kind)),
                             frame.text);
         const bool ends = frame.kind == Frame::Kind::end_mark || frame.kind == Frame::Kind::end;
