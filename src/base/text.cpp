@@ -1,5 +1,7 @@
 #include "base/text.hpp"
 
+#include "base/search.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -21,11 +23,20 @@ std::string_view pop_line(std::string_view& text) {
 }
 
 std::uint64_t count_line_feeds(std::string_view text) {
+    constexpr std::size_t most = 255 * sizeof(Block); // A lane can count no further.
     std::uint64_t count = 0;
-    for (auto at = text.find('\n'); at != std::string_view::npos; at = text.find('\n', at + 1)) {
-        ++count;
+    while (text.size() >= sizeof(Block)) {
+        const std::size_t size = std::min(most, text.size() - text.size() % sizeof(Block));
+        Block lanes{};
+        for (std::size_t at = 0; at < size; at += sizeof(Block)) {
+            lanes -= std::bit_cast<Block>(load_block(&text[at]) == '\n');
+        }
+        for (std::size_t lane = 0; lane < sizeof(Block); ++lane) {
+            count += lanes[lane];
+        }
+        text.remove_prefix(size);
     }
-    return count;
+    return count + static_cast<std::uint64_t>(std::ranges::count(text, '\n'));
 }
 
 std::uint64_t count_line_ends(std::string_view text) {

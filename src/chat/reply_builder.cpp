@@ -40,9 +40,10 @@ Extraction extraction_for(const Settings& settings, Mode mode, bool is_response)
     return result;
 }
 
-// Most answers start with a letter, and no tag does.
+// This only serves a note, and spares nearly all answers a closer look.
 bool may_open_tag(std::string_view answer) {
-    return !answer.empty() && (to_lower(answer[0]) < 'a' || to_lower(answer[0]) > 'z');
+    const char first = answer.empty() ? '\0' : answer.front();
+    return first == '<' || first == '[' || first == '\\' || first == ' ' || first == '\xE2';
 }
 
 [[gnu::noinline]] void note_usage(const Body& body, Reply& reply) {
@@ -146,8 +147,8 @@ const Outline& ReplyBuilder::outline_of(const json::Parsed& document) {
     end_stream(false, where);
     reply_->kind = Kind::request;
     progress.has_request = true;
-    progress.stream =
-        body["stream"].is_boolean() ? std::optional(body["stream"].is_true()) : std::nullopt;
+    const Value stream = body["stream"];
+    progress.stream = stream.is_boolean() ? std::optional(stream.is_true()) : std::nullopt;
     identify(body);
     // A bare history is not sent as it is, and Anthropic's requests take no such field.
     if (reply_->rule.fill != Fill::none && (body.object().is_array() || body.object()["system"] ||

@@ -46,7 +46,8 @@ void FileUpstream::read(exchange::Exchange& exchange, std::optional<Duration> ti
     }
     exchange.on_wait(after - before);
     on_bytes_({space.data(), count});
-    exchange.feed(count, after);
+    count == size_&& count < space.size() ? exchange.feed_last(count, after)
+                                          : exchange.feed(count, after);
 }
 
 CommandUpstream::CommandUpstream(const Options& options, const os::Descriptor& request,

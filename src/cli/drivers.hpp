@@ -26,13 +26,17 @@ bool drive(exchange::Exchange& exchange, Upstream& upstream,
 // A file or a pipe.
 class FileUpstream final : public Upstream {
 public:
-    FileUpstream(const os::Descriptor& file, std::function<void(std::string_view)> on_bytes)
-        : file_(file), on_bytes_(std::move(on_bytes)) {}
+    FileUpstream(const os::Descriptor& file, const struct stat& status,
+                 std::function<void(std::string_view)> on_bytes)
+        : file_(file),
+          size_(S_ISREG(status.st_mode) ? static_cast<std::uint64_t>(status.st_size) : 0),
+          on_bytes_(std::move(on_bytes)) {}
 
     void read(exchange::Exchange& exchange, std::optional<Duration> timeout) override;
 
 private:
     const os::Descriptor& file_;
+    std::uint64_t size_; // If one short read gives this much, that is the whole file.
     std::function<void(std::string_view)> on_bytes_;
 };
 

@@ -79,7 +79,7 @@ Result Runner::filter_file(const Input& input, const os::Descriptor& source,
                            const struct stat& status) {
     std::uint64_t size = 0;
     bool split = false;
-    FileUpstream upstream(source, [&](std::string_view bytes) {
+    FileUpstream upstream(source, status, [&](std::string_view bytes) {
         if (size < os::bulk_size && size + bytes.size() >= os::bulk_size) {
             source.grow_pipe();
         }

@@ -45,7 +45,10 @@ std::optional<std::string> from_base64(std::string_view text) {
     std::string bytes;
     unsigned bits = 0;
     unsigned count = 0;
-    for (const char c : text.substr(0, text.find_last_not_of("= \t\r\n") + 1)) {
+    for (text = trim_back(text); text.ends_with('=');) {
+        text = trim_back(text.substr(0, text.size() - 1));
+    }
+    for (const char c : text) {
         const std::uint8_t value = digit_values[static_cast<unsigned char>(c)];
         if (value != no_digit) {
             bits = bits << 6 | value;

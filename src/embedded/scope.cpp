@@ -18,15 +18,19 @@ template <class Test> const Scope* Scope::find(Test test, unsigned levels) const
     return levels > 0 ? scope : nullptr;
 }
 
-bool Scope::under_body() const {
-    return find(
-               [](const Scope& scope) {
-                   const std::string_view key = scope.value.key();
-                   return key == "body" || key == "parsed_body" || key.ends_with("Body") ||
-                          key == "postData";
-               },
-               max_levels) != nullptr;
+unsigned Scope::levels_to_body() const {
+    if (!levels_to_body_) {
+        const std::string_view key = value.key();
+        const bool is_body = is_word(key, "body") || is_word(key, "parsed_body") ||
+                             key.ends_with("Body") || is_word(key, "postData");
+        levels_to_body_ = is_body             ? 0
+                          : parent != nullptr ? parent->levels_to_body() + 1
+                                              : max_levels;
+    }
+    return *levels_to_body_;
 }
+
+bool Scope::under_body() const { return levels_to_body() < max_levels; }
 
 bool Scope::may_be_body() const {
     const std::string_view key =

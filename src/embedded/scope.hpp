@@ -48,7 +48,10 @@ public:
 private:
     template <class Test> const Scope* find(Test test, unsigned levels) const;
 
-    // These two are kept, since one object may have very many bodies.
+    unsigned levels_to_body() const;
+
+    // These are kept, since one object may have very many bodies.
+    mutable std::optional<unsigned> levels_to_body_;
     mutable std::optional<Subject> subject_;
     mutable std::optional<std::string_view> encoding_;
 };

@@ -22,8 +22,11 @@ constexpr std::uint32_t max_wrapper_nodes = 4;
 constexpr std::size_t min_traffic_size = 8;
 
 // These members of a chat body are its messages, or settings in which anything may be quoted.
-bool is_part_of_body(Value member, Value body) {
-    const auto is = [&](auto... keys) { return (member.has_key(keys) || ...); };
+[[gnu::always_inline]] inline bool is_part_of_body(Value member, Value body) {
+    const std::string_view key = member.key();
+    const auto is = [&](const auto&... names) {
+        return (json::spells(key, {names, sizeof names - 1}) || ...);
+    };
     return is("choices", "messages", "message", "usage") ||
            (is("tools", "functions", "response_format", "metadata") && body["messages"]);
 }
@@ -85,6 +88,10 @@ private:
     // Returns whether the object, or the history, is chat traffic.
     bool on_object(Scope& scope) {
         const Value object = scope.value;
+        if (object.is_array() && object.has_children() && !(*object.begin()).is_object() &&
+            !(*object.begin()).is_null()) {
+            return false;
+        }
         const bool in_root_array = frame_.is_record && scope.parent != nullptr &&
                                    scope.parent->parent == nullptr &&
                                    scope.parent->value.is_array();
@@ -210,10 +217,12 @@ private:
 
     // The body of a chat exchange is never passed over in silence.
     void check_unread(const Scope& place, std::string_view text) {
+        if (!place.may_be_body() || place.parent->subject() != Subject::chat) {
+            return;
+        }
         const bool is_encoded =
             !contains(text.substr(0, 16), " ") && from_base64(text.substr(0, min_traffic_size));
-        if (!(is_encoded || place.under_body()) || !place.may_be_body() ||
-            place.parent->subject() != Subject::chat) {
+        if (!is_encoded && !place.under_body()) {
             return;
         }
         line_ = editor_.line_of(place.value);
@@ -327,11 +336,27 @@ void search_yaml(const Frame& frame, const Context& context, Edits& edits) {
     YamlEditor editor(frame.text, as_json, document.root(), frame.line);
     Search search(context, text, editor, frame);
     search.run(document.root(), false);
-    if (const std::optional<Edits> checked = editor.checked_edits()) {
+    if (const Edits* const checked = editor.checked_edits()) {
         edits.merge(*checked, frame.text);
     } else {
         search.report("the cassette was left as it is: its new text would not read back as meant");
     }
+}
+
+// Traffic has an array or a `message` in it, or is a string that starts in a certain way.
+bool may_hold_traffic(Value value) {
+    if (!value.is_object()) {
+        return value.is_array()
+                   ? value.has_children()
+                   : value.string().size() >= min_traffic_size &&
+                         StoredBody::coding_of(value.string()) != StoredBody::Coding::none;
+    }
+    for (const Value member : value) {
+        if (member.has_key("message") || may_hold_traffic(member)) {
+            return true;
+        }
+    }
+    return false;
 }
 
 // Nearly all bodies have nothing but messages, short settings and usage.
@@ -339,7 +364,7 @@ bool may_hold_more(Value body) {
     for (const Value member : body) {
         const bool is_large =
             member.node()->span > 3 || (member.string().size() > 40 && !member.has_key("id"));
-        if (is_large && !is_part_of_body(member, body)) {
+        if (is_large && !is_part_of_body(member, body) && may_hold_traffic(member)) {
             return true;
         }
     }

@@ -32,6 +32,7 @@ std::string describe(Damage damage) {
 std::size_t RecordFramer::read(const Window& window, Edits& edits) {
     window_ = window;
     edits_ = &edits;
+    guessed_until_ = 0;
     lines_.skip_line_feed(window);
     do {
         for (std::string_view line; lines_.next(window, line); mid_line_ = false) {
@@ -64,6 +65,9 @@ void RecordFramer::start_record(std::string_view line) {
     if (text.empty()) {
         return;
     }
+    if (text.size() == 1 && read_pretty_record(text)) {
+        return;
+    }
     if (!context_.parser.parse(text)) [[likely]] {
         emit(Kind::document, text, start_line_);
     } else if (text == "[DONE]" || json::is_scalar(text)) {
@@ -75,6 +79,30 @@ void RecordFramer::start_record(std::string_view line) {
         state_ = State::open;
         extend_record(line);
     }
+}
+
+// A pretty record mostly ends at the first bracket that starts a line. If all up to there is valid,
+// no brackets have to be counted.
+[[gnu::noinline]] bool RecordFramer::read_pretty_record(std::string_view opening) {
+    const std::string_view rest = between(opening.data(), end_of(window_.bytes));
+    if (window_.offset_of(rest.data()) < guessed_until_) {
+        return false;
+    }
+    const char* const last_break =
+        find_pair(rest.data(), end_of(rest), '\n', opening == "[" ? ']' : '}');
+    const char* const end = std::min(last_break + 2, end_of(rest));
+    const std::string_view text = between(opening.data(), end);
+    guessed_until_ = window_.offset_of(end);
+    const bool ends_line =
+        end != end_of(rest) ? is_line_break(*end) : window_.at_end && last_break != end;
+    if (!ends_line || text.size() > context_.max_size || context_.parser.parse(text)) {
+        return false;
+    }
+    std::string_view closing;
+    lines_.rewind(window_.offset_of(last_break + 1), start_line_ + count_line_ends(text));
+    lines_.next(window_, closing);
+    emit(Kind::document, text, start_line_);
+    return true;
 }
 
 void RecordFramer::extend_record(std::string_view line) {

@@ -31,6 +31,7 @@ private:
     };
 
     void start_record(std::string_view line);
+    bool read_pretty_record(std::string_view opening);
     void extend_record(std::string_view line);
     void on_values(std::string_view text);
     void pass_line(std::string_view line);
@@ -55,6 +56,7 @@ private:
                  .is_first = true};
     json::BracketMatcher brackets_;
     std::size_t start_ = 0;
+    std::size_t guessed_until_ = 0; // A guess at a record's end has searched the window this far.
     std::uint64_t start_line_ = 0;
     std::optional<Place> first_place_;
     Place last_place_{};

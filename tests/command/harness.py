@@ -80,11 +80,11 @@ class Case(unittest.TestCase):
         return path
 
     def expect(self, result, status, message=None, stdout=None):
-        """With no message given, stderr may only note that a reply has no answer."""
+        """With no message given, stderr may only have the two usual notes."""
         errors = result.stderr.decode()
         self.assertEqual(result.returncode, status, errors)
         if message is None:
-            self.assertRegex(errors, r"\A(.*: note: the reply has no answer.*\n)*\Z")
+            self.assertRegex(errors, r"\A(.*: note: (the reply has no answer|nothing changed).*\n)*\Z")
         else:
             self.assertIn(message, errors)
         if stdout is not None:

@@ -111,7 +111,7 @@ class Notes(Case):
     def test_one_change_in_the_run_is_enough_for_no_note(self):
         self.write("in/a.json", body(content="<think>a</think>4"))
         self.write("in/b.json", body(reasoning="a", content="4"))
-        self.expect(run("-d", "in"), 0)
+        self.assertEqual(run("-d", "in").stderr, b"")
 
     def test_a_format_skips_a_folders_other_files(self):
         self.write("in/a.json", compact(OTHERS["package"]))
