@@ -2,7 +2,13 @@
 // there to choose options by, so that every fixture is a seed as it stands.
 
 #include "embedded/codings.hpp"
+#include "filter/request_filter.hpp"
+#include "net/request_parser.hpp"
+#include "serve/guards.hpp"
+#include "serve/http_file.hpp"
+#include "serve/restorer.hpp"
 #include "support/promises.hpp"
+#include "json/canonical.hpp"
 
 #include <fmt/format.h>
 
@@ -76,16 +82,77 @@ std::string fuzz_tags(std::string_view text, std::size_t hash) {
            broken_promise(stream, hash);
 }
 
+#ifdef RA_LISTEN
+// The requests that a client's bytes hold, if those come in pieces of this size.
+std::string requests_in(std::string_view bytes, std::size_t piece) {
+    std::string seen;
+    net::RequestParser parser;
+    net::RequestHead head;
+    Buffer body;
+    std::string_view input = bytes.substr(0, 0);
+    const auto receive = [&] {
+        const std::size_t more = std::min(piece, between(end_of(input), end_of(bytes)).size());
+        input = {input.data(), input.size() + more};
+        return more > 0 ? true : throw net::Refusal(0, "");
+    };
+    try {
+        for (; true; parser.start(), body.clear()) {
+            while (!parser.read_head(input, head) && receive()) {
+            }
+            serve::check_request(head, true);
+            while (!parser.read_body(input, body) && receive()) {
+            }
+            seen += fmt::format("{} {} {} {}\n", head.method, head.target, head.headers.size(),
+                                body.view());
+        }
+    } catch (const net::Refusal&) {
+        return seen;
+    }
+}
+
+// The text is what a client sends, a request's body, and a recording.
+std::string fuzz_listener(std::string_view text, std::size_t hash) {
+    const std::string bytes =
+        (hash % 2 == 0 ? "POST /a HTTP/1.1\r\nHost: localhost\r\n" : "") + std::string(text);
+    if (requests_in(bytes, bytes.size()) != requests_in(bytes, 1 + hash / 2 % 9)) {
+        return "the requests depend on the reads";
+    }
+    serve::split_messages(text);
+    const json::OwnedDocument body(text);
+    if (!body.root()) {
+        return "";
+    }
+    const json::OwnedDocument key(json::canonical(body.root()));
+    if (!key.root() || json::canonical(key.root()) != key.text()) {
+        return "the canonical form is not canonical";
+    }
+    // Each turn of the request is remembered with all that could be put back.
+    serve::TurnMemory memory;
+    const chat::Settings settings;
+    for (const json::Value turn : body.root()["messages"].elements()) {
+        serve::Restorer observer(memory, settings, {}, body.text().substr(0, 0));
+        filter::RequestFilter replies(settings);
+        replies.filter().observe(&observer);
+        replies.rewrite(
+            fmt::format(R"({{"choices":[{{"message":{{"reasoning":"a","extra_content":1,{}}}]}})",
+                        turn.raw().substr(1)));
+    }
+    const serve::Restorer restorer(memory, settings, {}, body.text());
+    return json::OwnedDocument(restorer.request()).root() ? "" : "the restored request is invalid";
+}
+#endif
+
 } // namespace
 
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
     static const auto target =
-        std::map<std::string, decltype(&fuzz_tags)>{{"cassette", fuzz_cassette},
-                                                    {"framers", fuzz_framers},
-                                                    {"http", fuzz_http},
-                                                    {"parser", fuzz_parser},
-                                                    {"tags", fuzz_tags}}
+        std::map<std::string, decltype(&fuzz_tags)>{
+            {"cassette", fuzz_cassette}, {"framers", fuzz_framers}, {"http", fuzz_http},
+#ifdef RA_LISTEN
+            {"listener", fuzz_listener},
+#endif
+            {"parser", fuzz_parser},     {"tags", fuzz_tags}}
             .at(std::getenv("FUZZ_TARGET") != nullptr ? std::getenv("FUZZ_TARGET") : "framers");
     const std::string_view text(reinterpret_cast<const char*>(data), size);
     const std::size_t hash = std::hash<std::string_view>()(text);
