@@ -28,6 +28,8 @@ def is_right(options: list[str], sample: bytes, result: Any) -> bool:
     if mode == "events":
         events = ORACLE["parse"](result.stdout)
         return "".join(event.get("content", "") for event in events) == reasoning + answer
+    if mode == "explain":
+        return not reasoning or b" %d byte" % len(reasoning.encode()) in result.stdout
     if mode == "summary":
         return bool(json.loads(result.stdout)["reasoning_bytes"] == len(reasoning.encode()))
     wanted = [

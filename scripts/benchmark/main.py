@@ -7,10 +7,21 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+import cassettes
 import rivals
 import samples
+import serving
 from checks import check
-from timing import from_file, peak_megabytes, pipeline, round_trip, seconds, through_pipes
+from tables import row, table, times
+from timing import (
+    busy_cores,
+    from_file,
+    peak_megabytes,
+    pipeline,
+    round_trip,
+    seconds,
+    through_pipes,
+)
 
 RENAME = ["--request", "reasoning_content"]
 OTHER_WORK = {
@@ -18,6 +29,7 @@ OTHER_WORK = {
         "--response reasoning",
         "--response reasoning_content",
         "--response reasoning+only",
+        "--response thinking",
         "--response nothing*=strip -d",
         "-e -f summary",
         "--response tags",
@@ -26,6 +38,7 @@ OTHER_WORK = {
         "-d -f json",
         "-f text",
         "-f events",
+        "-f explain",
     ],
     "tag streams": ["-e -d", "--response strip"],
     "Mistral streams": ["-e -d"],
@@ -38,20 +51,6 @@ OTHER_WORK = {
         "-e --request reasoning",
     ],
 }
-
-
-def row(*cells: object) -> None:
-    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
-
-
-def table(title: str, *columns: str) -> None:
-    print(f"\n## {title}\n")
-    row(*columns)
-    row(*["---"] * len(columns))
-
-
-def times(ratio: float) -> str:
-    return f"{ratio:.0f}x" if ratio >= 10 else f"{ratio:.2f}x"
 
 
 class Bench:
@@ -86,16 +85,21 @@ class Bench:
                 if "request" in name
                 else rivals.for_duplicate(not examples[0].startswith(b"{"))
             )
-            for label, way in (("file", from_file), ("pipes", through_pipes)):
-                own = seconds(way(self.usual(name), path))
+            theirs = {
+                way: [seconds(way(command, path)) for command in [["cat"], *others.values()]]
+                for way in (from_file, through_pipes)
+            }
+            for label, way, jobs in (
+                ("file, -j 1", from_file, "-j1"),
+                ("file", from_file, ""),
+                ("pipes", through_pipes, ""),
+            ):
+                own = seconds(way([*self.usual(name), *jobs.split()], path))
                 row(
                     name,
                     label,
                     f"{path.stat().st_size / own / 1e6:.0f}",
-                    *(
-                        times(seconds(way(command, path)) / own)
-                        for command in [["cat"], *others.values()]
-                    ),
+                    *(times(each / own) for each in theirs[way]),
                 )
 
     def modes(self) -> None:
@@ -136,29 +140,6 @@ class Bench:
         duplicate = [self.binary, "-d"]
         pipeline([*duplicate, str(folder), "-o", str(golden)])()
         pipeline([*duplicate, str(large), "-o", str(self.work / "large")])()
-        cassette = self.work / "cassette.har"
-        cassette.write_text(
-            json.dumps(
-                {
-                    "log": {
-                        "entries": [
-                            {"response": {"content": {"text": stream.decode()}}}
-                            for stream in self.inputs["thinking streams"] * 8
-                        ]
-                    }
-                },
-                indent=2,
-            )
-        )
-        yaml = self.work / "cassette.yaml"
-        yaml.write_bytes(
-            b"interactions:\n"
-            + b"".join(
-                b"- body: |+\n    "
-                + stream.replace(b"\ndata", b"\n    data").replace(b"\n:", b"\n    :")
-                for stream in self.inputs["thinking streams"] * 8
-            )
-        )
 
         def restore() -> None:
             shutil.copy(large, copy)
@@ -180,6 +161,13 @@ class Bench:
             (
                 "-o --check, 5,000 files",
                 [*duplicate, str(folder), "-o", str(golden), "--check"],
+                "cat",
+                ["cat", *files],
+                None,
+            ),
+            (
+                "-o --check --ignore, 5,000 files",
+                [*duplicate, str(folder), "-o", str(golden), "--check", "--ignore", "id,created"],
                 "cat",
                 ["cat", *files],
                 None,
@@ -219,14 +207,31 @@ class Bench:
                 ["sh", "-c", 'cat "$0" | cat', files[0]],
                 None,
             ),
-            ("HAR cassette", [*duplicate, str(cassette)], "jq .", ["jq", ".", str(cassette)], None),
-            ("YAML cassette", [*duplicate, str(yaml)], "sed", [*sed, str(yaml)], None),
         ]
         for label, command, other_label, other, prepare in cases:
             own, theirs = (
                 seconds(pipeline(each), prepare or (lambda: None), 1) for each in (command, other)
             )
             row(label, f"{own * 1e3:.2f}", other_label, f"{theirs * 1e3:.2f}", times(own / theirs))
+
+    def jobs(self) -> None:
+        table("With every core busy: the default -j, times the time of -j 1", "work", "times")
+        folder = self.work / "busy"
+        for number, stream in enumerate(self.inputs["thinking streams"] * 40):
+            samples.write(folder / f"{number}.sse", stream)
+        with busy_cores():
+            for label, path in (("one file", self.file("thinking streams")), ("folder", folder)):
+                own, one = (
+                    seconds(from_file([self.binary, "-d", *jobs.split()], path), budget=2)
+                    for jobs in ("", "-j1")
+                )
+                row(label, times(own / one))
+
+    def cassettes(self) -> None:
+        cassettes.measure(self.binary, self.inputs, self.size // 2, self.work)
+
+    def serving(self) -> None:
+        serving.measure(self.binary, self.work)
 
     def costs(self) -> None:
         table("Delay and memory", "what", "measured")
@@ -262,7 +267,7 @@ class Bench:
 
 
 def main() -> None:
-    parts = ["rivals", "modes", "interfaces", "costs"]
+    parts = ["rivals", "modes", "interfaces", "cassettes", "jobs", "serving", "costs"]
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
     parser.add_argument(
         "recordings", nargs="?", type=Path, help="a folder with streams/, responses/ and requests/"

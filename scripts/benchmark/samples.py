@@ -170,6 +170,11 @@ def line(value: Json) -> bytes:
     return dumps(value).encode() + b"\n"
 
 
+def write(path: Path, data: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(data)
+
+
 def made_up() -> dict[str, list[bytes]]:
     maker = Maker(1)
 

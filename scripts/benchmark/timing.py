@@ -4,8 +4,9 @@ import os
 import statistics
 import subprocess
 import time
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Callable
+from typing import Callable, Iterator
 
 ENVIRONMENT = {**os.environ, "LC_ALL": "C"}  # the fastest locale for sed
 Job = Callable[[], None]
@@ -21,11 +22,11 @@ def pipeline(*commands: list[str]) -> Job:
     """The commands joined by pipes, with the last one's output thrown away."""
 
     def job() -> None:
-        running: list["subprocess.Popen[bytes]"] = []
+        processes: list["subprocess.Popen[bytes]"] = []
         for command in commands:
-            source = running[-1].stdout if running else None
-            is_last = len(running) == len(commands) - 1
-            running.append(
+            source = processes[-1].stdout if processes else None
+            is_last = len(processes) == len(commands) - 1
+            processes.append(
                 start(
                     command,
                     source.fileno() if source else subprocess.DEVNULL,
@@ -34,8 +35,12 @@ def pipeline(*commands: list[str]) -> Job:
             )
             if source:
                 source.close()
-        for command, process in zip(commands, running):
-            if process.wait() != 0 and command[0] != "rg":  # rg gives 1 if nothing matched
+        for command, process in zip(commands, processes):
+            # rg gives 1 if nothing matched, and --check if something would change.
+            if (
+                process.wait() > (command[0] == "rg" or "--check" in command)
+                or process.returncode < 0
+            ):
                 raise SystemExit(f"{command} exited with {process.returncode}")
 
     return job
@@ -58,6 +63,23 @@ def seconds(job: Job, prepare: Job = lambda: None, budget: float = 0.5) -> float
         job()
         times.append(time.perf_counter() - began)
     return statistics.median(times)
+
+
+@contextmanager
+def running(command: list[str]) -> Iterator["subprocess.Popen[bytes]"]:
+    with start(command, subprocess.DEVNULL, subprocess.PIPE) as process:
+        try:
+            yield process
+        finally:
+            process.terminate()
+
+
+@contextmanager
+def busy_cores() -> Iterator[None]:
+    with ExitStack() as stack:
+        for _ in range(os.cpu_count() or 1):
+            stack.enter_context(running(["sh", "-c", "while :; do :; done"]))
+        yield
 
 
 def peak_megabytes(command: list[str], path: Path) -> float:
