@@ -25,7 +25,7 @@ foreach(file ${suites})
   add_test(NAME ${name} COMMAND ${PYTHON} -B -m unittest -v ${module}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/command)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT
-    "REASONING_ALIAS=$<TARGET_FILE:reasoning-alias>;CMAKE=${CMAKE_COMMAND};SANITIZED=$<BOOL:${RA_SANITIZE}>")
+    "REASONING_ALIAS=$<TARGET_FILE:reasoning-alias>;CMAKE=${CMAKE_COMMAND};SANITIZED=$<BOOL:${RA_SANITIZE}>;LISTENS=$<BOOL:${RA_LISTEN}>")
 endforeach()
 set_tests_properties(command-recordings PROPERTIES SKIP_REGULAR_EXPRESSION "skipped 'no recordings'")
 

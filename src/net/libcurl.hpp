@@ -4,14 +4,14 @@
 
 namespace ra::net {
 
-#define RA_CURL_FUNCTIONS(EACH)                                                                    \
-    EACH(global_init)                                                                              \
-    EACH(free)                                                                                     \
-    EACH(easy_init) EACH(easy_setopt) EACH(easy_reset) EACH(easy_pause) EACH(easy_strerror)        \
-        EACH(easy_cleanup) EACH(multi_init) EACH(multi_add_handle) EACH(multi_remove_handle)       \
-            EACH(multi_perform) EACH(multi_poll) EACH(multi_info_read) EACH(multi_cleanup)         \
-                EACH(slist_append) EACH(slist_free_all) EACH(url) EACH(url_set) EACH(url_get)      \
-                    EACH(url_cleanup)
+// clang-format off
+#define RA_CURL_FUNCTIONS(EACH) \
+    EACH(global_init) EACH(free) EACH(slist_append) EACH(slist_free_all) \
+    EACH(easy_init) EACH(easy_setopt) EACH(easy_reset) EACH(easy_pause) EACH(easy_strerror) \
+    EACH(easy_cleanup) EACH(multi_init) EACH(multi_add_handle) EACH(multi_remove_handle) \
+    EACH(multi_perform) EACH(multi_poll) EACH(multi_info_read) EACH(multi_cleanup) \
+    EACH(url) EACH(url_set) EACH(url_get) EACH(url_cleanup)
+// clang-format on
 
 // The functions of libcurl, without their prefix.
 struct Libcurl {

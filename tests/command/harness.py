@@ -84,7 +84,9 @@ class Case(unittest.TestCase):
         errors = result.stderr.decode()
         self.assertEqual(result.returncode, status, errors)
         if message is None:
-            self.assertRegex(errors, r"\A(.*: note: (the reply has no answer|nothing changed).*\n)*\Z")
+            self.assertRegex(
+                errors, r"\A(.*: note: (the reply has no answer|nothing changed).*\n)*\Z"
+            )
         else:
             self.assertIn(message, errors)
         if stdout is not None:

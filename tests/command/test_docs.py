@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import subprocess
+import unittest
 from pathlib import Path
 
 from harness import BINARY, PATIENCE, ROOT, Case, run
@@ -12,6 +13,9 @@ from server import Server
 MAN = (ROOT / "man/reasoning-alias.1").read_text()
 README = (ROOT / "README.md").read_text()
 RECORDED = ROOT / "fixtures/golden-folder/recorded"
+
+
+ENVIRONMENT = {**os.environ, "PATH": f"{Path(BINARY).parent}:{os.environ['PATH']}", "no_proxy": "*"}
 
 
 def examples(block):
@@ -25,13 +29,8 @@ class Docs(Case):
             shutil.copytree(RECORDED, name)
         for name in ("request.json", "requests/one.json"):
             self.write(name, b'{"stream":true,"messages":[{"role":"user","content":"2+2?"}]}')
-        Path("fixtures").symlink_to(ROOT / "fixtures")
-        Path("scripts").mkdir()
-        Path("scripts/run").symlink_to(BINARY)  # the build under test, in place of a new one
         environment = {
-            **os.environ,
-            "PATH": f"{Path(BINARY).parent}:{os.environ['PATH']}",
-            "no_proxy": "*",
+            **ENVIRONMENT,
             "URL": Server(self, [(RECORDED / "streams/reply.sse").read_bytes()]).url,
         }
         found = [example for block in blocks for example in examples(block)]
@@ -58,6 +57,38 @@ class Docs(Case):
         self.run_examples(
             re.findall(r"^\.Bd -literal.*?\n(.*?)^\.Ed", MAN.replace("\\e", "\\"), re.M | re.S)
         )
+
+    def test_each_mode_does_what_the_man_page_shows(self):
+        pattern = r"^\.It Cm (\w+)\n(?:(?!\.It).*\n)*?before +(.*)\nafter +(.*)\n"
+        found = re.findall(pattern, MAN.replace("\\e", "\\"), re.M)
+        self.assertEqual(len(found), 7)
+        for mode, before, after in found:
+            option, body = "--request", '{"messages":[%s]}'
+            if mode == "duplicate":
+                option, body = "--response", '{"choices":[{"message":%s}]}'
+            result = run(option, mode, stdin=(body % before).encode())
+            self.assertEqual(result.stdout.decode(), body % after)
+
+    @unittest.skipIf(os.environ.get("LISTENS") == "0", "this build cannot listen")
+    def test_the_readmes_ci_job_on_the_man_pages_recording(self):
+        recording = re.search(r"^POST .*?(?=\n\.Ed)", MAN, re.M | re.S)[0]
+        self.write("exchanges/0001.http", recording.encode())
+        lengths = re.findall(r"Length: (\d+)\n\n(.*)", recording)
+        self.assertEqual([int(n) for n, _ in lengths], [len(body) for _, body in lengths])
+        job = re.search(r"^```bash\n(.*?)^```", README, re.M | re.S)[1]
+        for request, end, status in (
+            (lengths[0][1], "", 0),
+            ("{}", "", 1),
+            (lengths[0][1], "9", 9),
+        ):
+            script = (
+                f"#!/bin/sh\ncurl -sS -d '{request}' $OPENAI_BASE_URL/chat/completions\nexit {end}"
+            )
+            self.write("run-tests", script.encode()).chmod(0o755)
+            result = subprocess.run(
+                ["bash", "-c", job], env=ENVIRONMENT, capture_output=True, timeout=PATIENCE
+            )
+            self.assertEqual((result.returncode, b"Hello" in result.stdout), (status, status != 1))
 
     def test_all_know_each_option(self):
         declared = re.findall(
