@@ -105,15 +105,12 @@ void CommandUpstream::read(exchange::Exchange& exchange, std::optional<Duration>
     if (wanted[2].revents != 0) {
         read_request();
     }
-    const chat::Progress& asked = request().progress();
-    exchange.on_request(
-        {!request_began_, asked.has_request, request_.is_invalid(), asked.stream == true});
+    exchange.on_request({!request_began_, request().progress().has_request, request_.is_invalid(),
+                         request().progress().stream == true});
     if (wanted[3].revents != 0) {
         relay_errors(run, exchange.format());
     } else if (wanted[0].revents != 0) {
-        const std::size_t count = child.output.read(exchange.prepare(os::read_size));
-        run.last_output = os::now();
-        count > 0 ? exchange.feed(count, run.last_output) : void(child.output = {});
+        relay_output(run, exchange);
     } else if (ends) {
         const std::string trouble = stop();
         exchange.finish(trouble, os::now());
@@ -125,6 +122,12 @@ std::string CommandUpstream::stop() {
     ignored_request_ = try_ && request_began_ && try_->child.left_input_unread();
     try_.reset();
     return trouble;
+}
+
+void CommandUpstream::relay_output(Try& run, exchange::Exchange& exchange) {
+    const std::size_t count = run.child.output.read(exchange.prepare(os::read_size));
+    run.last_output = os::now();
+    count > 0 ? exchange.feed(count, run.last_output) : void(run.child.output = {});
 }
 
 void CommandUpstream::relay_errors(Try& run, format::Format& format) {

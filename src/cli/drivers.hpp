@@ -66,6 +66,7 @@ private:
         Duration last_output = os::now();
     };
 
+    static void relay_output(Try& run, exchange::Exchange& exchange);
     static void relay_errors(Try& run, format::Format& format);
 
     const Options& options_;

@@ -351,24 +351,22 @@ bool may_hold_traffic(Value value) {
                    : value.string().size() >= min_traffic_size &&
                          StoredBody::coding_of(value.string()) != StoredBody::Coding::none;
     }
+    bool found = false;
     for (const Value member : value) {
-        if (member.has_key("message") || may_hold_traffic(member)) {
-            return true;
-        }
+        found = found || member.has_key("message") || may_hold_traffic(member);
     }
-    return false;
+    return found;
 }
 
 // Nearly all bodies have nothing but messages, short settings and usage.
 bool may_hold_more(Value body) {
+    bool found = false;
     for (const Value member : body) {
         const bool is_large =
             member.node()->span > 3 || (member.string().size() > 40 && !member.has_key("id"));
-        if (is_large && !is_part_of_body(member, body) && may_hold_traffic(member)) {
-            return true;
-        }
+        found = found || (is_large && !is_part_of_body(member, body) && may_hold_traffic(member));
     }
-    return false;
+    return found;
 }
 
 } // namespace

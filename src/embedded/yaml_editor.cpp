@@ -121,37 +121,43 @@ void YamlEditor::compare(Value old, Value now) {
 void YamlEditor::compare_members(Value old, Value now) {
     const std::vector<Value> olds = children_of(old);
     const std::vector<Value> news = children_of(now);
+    const auto at = [](const std::vector<Value>& members, std::size_t index) {
+        return index < members.size() ? members[index] : Value();
+    };
     Value previous;
     for (std::size_t from = 0, to = 0; from < olds.size() || to < news.size();) {
-        const Value before = from < olds.size() ? olds[from] : Value();
-        const Value after = to < news.size() ? news[to] : Value();
+        const Value before = at(olds, from);
+        const Value after = at(news, to);
         const bool same = before && after && before.key() == after.key();
         const bool goes = !same && before && (!after || !now[before.key()]);
         const bool comes = !same && after && (!before || !old[after.key()]);
         if (goes && !comes) {
-            ++from;
-            remove_member(before, previous, from < olds.size() ? olds[from] : Value());
+            remove_member(before, previous, at(olds, ++from));
         } else if (comes && !goes && previous) {
-            ++to;
-            // A copy is spelt as its source is, if that has no anchor and no indentation of its
-            // own.
-            const Node& source = node_of(previous);
-            const bool copies = after.raw() == previous.raw() &&
-                                source.style <= YamlStyle::double_quoted &&
-                                !source.raw.starts_with('&');
-            insert_after(old, previous,
-                         fmt::format("{}: {}", after.key(),
-                                     copies ? std::string(source.raw) : as_yaml(after)));
+            add_member(old, previous, news[to++]);
         } else if (before && after) {
-            if (const std::string_view key = node_of(before).key; !same) {
-                structure_.replace(
-                    key.size() == before.key().size() + 2 ? key.substr(1, key.size() - 2) : key,
-                    after.key());
-            }
+            rename_member(before, after.key());
             compare(previous = olds[from++], news[to++]);
         } else {
             return;
         }
+    }
+}
+
+// A copy is spelt as its source is, if that has no anchor and no indentation of its own.
+void YamlEditor::add_member(Value object, Value previous, Value member) {
+    const Node& source = node_of(previous);
+    const bool copies = member.raw() == previous.raw() &&
+                        source.style <= YamlStyle::double_quoted && !source.raw.starts_with('&');
+    insert_after(
+        object, previous,
+        fmt::format("{}: {}", member.key(), copies ? std::string(source.raw) : as_yaml(member)));
+}
+
+void YamlEditor::rename_member(Value member, std::string_view name) {
+    if (const std::string_view key = node_of(member).key; member.key() != name) {
+        const bool is_quoted = key.size() == member.key().size() + 2;
+        structure_.replace(is_quoted ? key.substr(1, key.size() - 2) : key, name);
     }
 }
 

@@ -37,6 +37,8 @@ private:
     void compare(json::Value old, json::Value now);
     void compare_members(json::Value old, json::Value now);
     void compare_elements(json::Value old, json::Value now);
+    void add_member(json::Value object, json::Value previous, json::Value member);
+    void rename_member(json::Value member, std::string_view name);
     void remove_member(json::Value member, json::Value previous, json::Value next);
     void insert_after(json::Value container, json::Value previous, std::string_view text);
     void replace(json::Value old, json::Value now);

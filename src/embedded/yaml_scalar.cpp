@@ -144,8 +144,7 @@ private:
             const Block block = load_block(spelt);
             const int same = std::countr_zero(~lane_bits(
                 (block == load_block(read)) & (block != static_cast<unsigned char>(special))));
-            const std::ptrdiff_t run =
-                std::min<std::ptrdiff_t>({same, end_of(piece) - read, end - spelt});
+            const auto run = std::min<std::ptrdiff_t>({same, end_of(piece) - read, end - spelt});
             read += run;
             spelt += run;
             if (special == '\\' && read < end_of(piece) && end - spelt > 1 && spelt[0] == '\\' &&

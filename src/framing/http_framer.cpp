@@ -15,6 +15,19 @@ constexpr auto after_response = std::to_array<std::string_view>({"HTTP/", "###",
 constexpr auto after_request =
     std::to_array<std::string_view>({"HTTP/", "#", "//", "@", ">", "< ", "<@", "<>"});
 
+// There is no answer while only the start of a mark has come.
+std::optional<bool> starts_with_mark(const Window& rest, bool in_request) {
+    bool may_be = false;
+    for (const std::string_view mark :
+         in_request ? std::span<const std::string_view>(after_request) : after_response) {
+        if (rest.bytes.starts_with(mark)) {
+            return true;
+        }
+        may_be = may_be || (mark.starts_with(rest.bytes) && !rest.at_end);
+    }
+    return may_be ? std::nullopt : std::optional(false);
+}
+
 // Whether a body of the stated length is all there, and the length no leftover of another text.
 bool looks_whole(std::string_view body) {
     constexpr std::size_t enough_to_tell = 8;
@@ -70,7 +83,7 @@ bool HttpFramer::read_head(const Window& window, Edits& edits) {
         if (whole && starts_body(line)) {
             lines_.rewind(start, lines_.number());
         } else if (whole && (head_.line == 0 || !trim(line).empty())) {
-            head_.line == 0 ? read_preamble(line) : read_header(window, line);
+            read_header(window, line);
             continue;
         } else if (whole && window.bytes.ends_with('\r') &&
                    lines_.position() == window.bytes.size() && !window.at_end) {
@@ -111,7 +124,9 @@ void HttpFramer::read_preamble(std::string_view line) {
 }
 
 void HttpFramer::read_header(const Window& window, std::string_view line) {
-    if (const auto wait = header_value(line, "retry-after")) {
+    if (head_.line == 0) {
+        read_preamble(line);
+    } else if (const auto wait = header_value(line, "retry-after")) {
         head_.retry_after = *wait;
     } else if (const auto date = header_value(line, "date")) {
         head_.date = *date;
@@ -157,8 +172,6 @@ bool HttpFramer::read_body(const Window& window, Edits& edits) {
 // The next message starts on a line of its own, or right after a body of the stated length.
 HttpFramer::Limit HttpFramer::find_limit(const Window& window) {
     const bool is_request = head_.status == 0;
-    const auto marks =
-        is_request ? std::span<const std::string_view>(after_request) : after_response;
     const std::size_t stated_end = length_ ? body_start_ + length_->stated : std::string_view::npos;
     const std::string_view bytes = window.bytes;
     while (searched_ <= bytes.size()) {
@@ -170,11 +183,10 @@ HttpFramer::Limit HttpFramer::find_limit(const Window& window) {
             break;
         }
         if (at_line_start_ || searched_ == stated_end) {
-            for (const std::string_view mark : marks) {
-                const std::string_view next = bytes.substr(searched_, mark.size());
-                if (next == mark || (mark.starts_with(next) && !window.at_end)) {
-                    return {searched_, next == mark};
-                }
+            if (const std::optional<bool> ends =
+                    starts_with_mark({bytes.substr(searched_), window.at_end}, is_request);
+                ends != false) {
+                return {searched_, ends.has_value()};
             }
         }
         const std::size_t line_end = window.offset_of(

@@ -46,6 +46,24 @@ Syntax sniff_bracket(std::string_view text, bool final) {
                                                                          : Syntax::undecided;
 }
 
+// HTTP and YAML are told by the first line that is no comment.
+Syntax sniff_lines(std::string_view text, bool final) {
+    for (bool separated = false; !text.empty();) {
+        const std::string_view line = pop_line(text);
+        if (end_of(line) == text.data() && !final) {
+            break;
+        }
+        separated = separated || line.starts_with("###");
+        if (is_start_line(line) || (separated && is_loose_start_line(line))) {
+            return Syntax::http;
+        }
+        if (!is_preamble(line)) {
+            return starts_with_any(line, yaml_starts) ? Syntax::yaml : Syntax::unknown;
+        }
+    }
+    return final ? Syntax::unknown : Syntax::undecided;
+}
+
 } // namespace
 
 Syntax sniff(const Window& window) {
@@ -61,19 +79,7 @@ Syntax sniff(const Window& window) {
     if (json::is_scalar(trim_back(text)) && text.size() < max_look) {
         return sees_all ? Syntax::json : Syntax::undecided;
     }
-    for (bool separated = false; !text.empty();) {
-        const std::string_view line = pop_line(text);
-        if (end_of(line) == text.data() && !final) {
-            break;
-        }
-        separated = separated || line.starts_with("###");
-        if (!is_preamble(line)) {
-            return is_start_line(line) || (separated && is_loose_start_line(line)) ? Syntax::http
-                   : starts_with_any(line, yaml_starts)                            ? Syntax::yaml
-                                                        : Syntax::unknown;
-        }
-    }
-    return final ? Syntax::unknown : Syntax::undecided;
+    return sniff_lines(text, final);
 }
 
 std::string_view name_of(Syntax syntax) {

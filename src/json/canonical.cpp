@@ -74,6 +74,12 @@ void write_value(Value value, std::span<const std::string> ignored, std::string&
 
 void find_differences(Value left, Value right, std::string& path, Difference& found);
 
+// Members are sorted by their keys in quotes. An absent one comes last.
+int order_of(Value first, Value second) {
+    const auto key_of = [](Value member) { return std::string(member.key()) + '"'; };
+    return !first ? 1 : !second ? -1 : key_of(first).compare(key_of(second));
+}
+
 // Keys are sorted, so one pass over both sides pairs the members.
 void compare_children(Value left, Value right, std::string& path, Difference& found) {
     const std::size_t length = path.size();
@@ -82,8 +88,7 @@ void compare_children(Value left, Value right, std::string& path, Difference& fo
          own != left.end() || other != right.end();) {
         const Value first = own != left.end() ? *own : Value();
         const Value second = other != right.end() ? *other : Value();
-        const auto key_of = [](Value member) { return std::string(member.key()) + '"'; };
-        const int order = !first ? 1 : !second ? -1 : key_of(first).compare(key_of(second));
+        const int order = order_of(first, second);
         path += left.is_array() ? fmt::format("[{}]", index++)
                                 : fmt::format("{}{}", length > 0 ? "." : "",
                                               (order > 0 ? second : first).key());

@@ -94,15 +94,20 @@ bool Child::left_input_unread() const {
     return ioctl(input_reader_.number(), FIONREAD, &unread) == 0 && unread > 0;
 }
 
+std::pair<bool, int> Child::reap() {
+    const bool obeyed = end_process_group(pid_);
+    Leftovers().children.erase(pid_);
+    int status = 0;
+    waitpid(std::exchange(pid_, 0), &status, 0);
+    return {obeyed, status};
+}
+
 std::string Child::end() {
     if (pid_ == 0) {
         return "";
     }
     const bool by_itself = has_exited();
-    const bool obeyed = end_process_group(pid_);
-    Leftovers().children.erase(pid_);
-    int status = 0;
-    waitpid(std::exchange(pid_, 0), &status, 0);
+    const auto [obeyed, status] = reap();
     const std::string& name = input_reader_.name();
     if (!by_itself) {
         return obeyed ? "" : name + " ignored SIGTERM and was killed";

@@ -13,7 +13,7 @@ class Child {
 public:
     // With `pipes_errors`, its stderr is a pipe too. Throws FatalError if it cannot start.
     Child(const std::vector<std::string>& command, bool pipes_errors);
-    ~Child() { end(); }
+    ~Child() { pid_ != 0 ? void(reap()) : void(); }
     Child(const Child&) = delete;
     Child& operator=(const Child&) = delete;
 
@@ -30,6 +30,8 @@ public:
     Descriptor errors;
 
 private:
+    // Ends it. Returns whether SIGTERM was enough, and its wait status.
+    std::pair<bool, int> reap();
     Descriptor input_reader_; // This stays open, to show what is left in the pipe.
     pid_t pid_ = 0;
 };

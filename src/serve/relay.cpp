@@ -69,7 +69,7 @@ Outcome Relay::run(const Parties& parties) {
 }
 
 void Relay::read(std::optional<Duration> timeout) {
-    auto& [client, upstream, request, recording, restorer] = *parties_;
+    const auto& [client, upstream, request, recording, restorer] = *parties_;
     if (!std::exchange(try_.started, true)) {
         upstream.start();
         if (recording != nullptr) {

@@ -5,6 +5,9 @@
 #include "serve/session.hpp"
 
 #include <unistd.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 #include <mutex>
 #include <thread>
@@ -100,6 +103,10 @@ private:
 
 void run(const Options& options, const std::vector<std::string>& recordings, const Log& log,
          void (*leave)(Summary)) {
+#ifdef __GLIBC__
+    // Left to itself, glibc would keep the memory of the largest exchanges for ever.
+    mallopt(M_MMAP_THRESHOLD, 256 << 10);
+#endif
     Shared shared(options, recordings, log);
     Server server(shared);
     const os::Descriptor& signals = os::report_stop_signals();

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import re
 import socket
 from threading import Event
 
@@ -49,8 +50,13 @@ class Failures(Case):
             for request in (chat(), STREAM):
                 with self.subTest(status=status, data=data, request=request):
                     reply = listener.ask(request)
-                    self.assertEqual((reply.status, reply.body), (status, data))
-                    self.assertEqual(reply.headers["Retry-After"], "7")
+                    self.assertEqual((reply.status, reply.headers["Retry-After"]), (status, "7"))
+                    if status == 200 and data.startswith(b"{") and request == STREAM:
+                        # An SDK would take the plain body for a stream with no events.
+                        error = rb'{"error":.*No"' if b"detail" in data else re.escape(data)
+                        self.assertRegex(reply.body, rb"\Adata: " + error + rb".*\n\n\Z")
+                    else:
+                        self.assertEqual(reply.body, data)
 
     def test_an_unreachable_upstream(self):
         closed = self.enterContext(socket.socket())

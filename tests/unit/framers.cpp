@@ -18,11 +18,13 @@ public:
         list += fmt::format("{}:{} {}|", frame.line, names.at(static_cast<std::size_t>(frame.kind)),
                             frame.text);
         const bool ends = frame.kind == Frame::Kind::end_mark || frame.kind == Frame::Kind::end;
-        return {.added_chunk = ends ? std::exchange(chunk, "") : ""};
+        given = ends ? std::exchange(chunk, "") : "";
+        return {.added_chunk = given};
     }
 
     std::string list;
     std::string chunk;
+    std::string given;
 };
 
 struct Framed {
