@@ -38,7 +38,10 @@ int run_inputs(const Options& options) {
     Report report(options);
     const Inputs inputs = list_inputs(options, report);
     report.begin_files(inputs.files.size());
-    const std::size_t threads = inputs.files.size() > 1 && !inputs.overlap ? options.threads() : 1;
+    // Under -i, a job spends half of its time waiting for the disk, and leaves its core to another.
+    const std::size_t each_core = options.in_place && !options.jobs && !options.pace ? 2 : 1;
+    const std::size_t threads =
+        inputs.files.size() > 1 && !inputs.overlap ? each_core * options.threads() : 1;
     std::vector<std::unique_ptr<Runner>> runners(threads);
     std::vector<Result> results(inputs.files.size());
     os::run_jobs(results.size(), threads, files_ahead + threads, [&](os::Turn& turn) {
