@@ -41,9 +41,13 @@ Extraction extraction_for(const Settings& settings, Mode mode, bool is_response)
 }
 
 // This only serves a note, and spares nearly all answers a closer look.
-bool may_open_tag(std::string_view answer) {
-    const char first = answer.empty() ? '\0' : answer.front();
-    return first == '<' || first == '[' || first == '\\' || first == ' ' || first == '\xE2';
+[[gnu::noinline]] bool may_open_tag(std::string_view answer) {
+    for (Character next{}; !answer.empty(); answer.remove_prefix(next.size)) {
+        if (next = json::first_character(answer); !is_space(next.code)) {
+            return next.code == '<' || next.code == '[' || next.code == U'◁';
+        }
+    }
+    return true;
 }
 
 [[gnu::noinline]] void note_usage(const Body& body, Reply& reply) {
@@ -167,7 +171,8 @@ const Outline& ReplyBuilder::outline_of(const json::Parsed& document) {
         const bool lifts = extraction_.lifts && delta.message["role"].is("assistant");
         ExtractState state;
         interpret(delta, state, lifts ? extraction_ : fields_only, where);
-        if (may_open_tag(delta.answer) && delta.message["role"].is("assistant")) {
+        if (!delta.answer.empty() && (delta.answer[0] < 'A' || delta.answer[0] > 'Z') &&
+            may_open_tag(delta.answer) && delta.message["role"].is("assistant")) {
             look_for_tags(delta.answer);
         }
     }
@@ -429,7 +434,7 @@ void ReplyBuilder::flush_all(Where where) {
                    (finish.empty() ? "" : "; finish_reason is " + printable(finish, 40)),
                where);
     }
-    if (!reply_->answer_start.empty()) {
+    if (!reply_->answer_start.empty() && may_open_tag(reply_->answer_start)) {
         look_for_tags(reply_->answer_start);
     }
     if (!reply_->choices.empty()) {

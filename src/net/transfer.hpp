@@ -27,7 +27,10 @@ public:
     ~Transfer() override { stop(); }
 
     // The request's views have to last until stop().
-    void prepare(Request request) { request_ = std::move(request); }
+    void prepare(Request request) {
+        request_ = std::move(request);
+        head_ = {};
+    }
     void start() override;
     Arrival read(std::optional<Duration> timeout, int client) override;
     const ResponseHead& head() const override { return head_; }
