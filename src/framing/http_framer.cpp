@@ -189,8 +189,8 @@ HttpFramer::Limit HttpFramer::find_limit(const Window& window) {
                 return {searched_, ends.has_value()};
             }
         }
-        const std::size_t line_end = window.offset_of(
-            find_line_end(&bytes[searched_] + std::exchange(scanned_, 0), end_of(bytes)));
+        const std::size_t line_end =
+            window.offset_of(find_line_end(&bytes[searched_], end_of(bytes)));
         if (const auto limit = is_request && !has_length_ ? find_joined_response(window, line_end)
                                                           : std::nullopt) {
             return *limit;
@@ -206,19 +206,18 @@ HttpFramer::Limit HttpFramer::find_limit(const Window& window) {
 // A status line may follow the last brace of a request. With no quote after it, it is in no string.
 std::optional<HttpFramer::Limit> HttpFramer::find_joined_response(const Window& window,
                                                                   std::size_t line_end) {
-    const std::string_view line = window.bytes.substr(searched_, line_end - searched_);
-    if (line.size() > context_.max_size) {
-        return std::nullopt;
-    }
+    constexpr std::size_t longest_status_line = 256;
+    const std::size_t from = line_end - std::min(line_end - searched_, longest_status_line);
     if (line_end == window.bytes.size() && !window.at_end) {
-        scanned_ = line.size();
-        return Limit{searched_};
+        at_line_start_ = at_line_start_ && from == searched_;
+        return Limit{searched_ = from};
     }
-    const std::size_t last = line.find_last_of("}\"");
-    if (last == std::string_view::npos || !line.substr(last).starts_with("}HTTP/")) {
+    const std::string_view tail = window.bytes.substr(from, line_end - from);
+    const std::size_t last = tail.find_last_of("}\"");
+    if (last == std::string_view::npos || !tail.substr(last).starts_with("}HTTP/")) {
         return std::nullopt;
     }
-    return Limit{searched_ + last + 1, true};
+    return Limit{from + last + 1, true};
 }
 
 // Corrects the length if it matched the body but for the whitespace that an editor adds, and lets

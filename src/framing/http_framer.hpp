@@ -47,7 +47,6 @@ private:
     std::size_t body_start_ = 0; // This and the next two are offsets in the window.
     std::size_t body_at_ = 0;    // The body's framer has finished the bytes before this.
     std::size_t searched_ = 0;   // The body does not end before this.
-    std::size_t scanned_ = 0;    // No line ends within so many bytes after `searched_`.
     bool at_line_start_ = true;  // A line starts at `searched_`.
     bool separated_ = false;     // A `###` has come, and no request since.
     bool in_script_ = false;

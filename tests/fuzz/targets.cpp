@@ -2,6 +2,7 @@
 // there to choose options by, so that every fixture is a seed as it stands.
 
 #include "embedded/codings.hpp"
+#include "embedded/yaml_as_json.hpp"
 #include "filter/request_filter.hpp"
 #include "net/request_parser.hpp"
 #include "serve/guards.hpp"
@@ -31,16 +32,51 @@ std::string in_block(std::string_view header, std::string_view text) {
     return yaml;
 }
 
+// As PyYAML writes it, with a line break in place of a space now and then.
+std::string in_single_quotes(std::string_view text) {
+    std::string yaml = "---\nbody: '";
+    for (std::size_t at = 0; at < text.size(); ++at) {
+        const bool starts_break = text[at] == '\n' && (at == 0 || text[at - 1] != '\n');
+        yaml += text[at] == '\''                 ? "''"
+                : text[at] == '\n'               ? starts_break ? "\n\n  " : "\n  "
+                : text[at] == ' ' && at % 3 == 0 ? "\n  "
+                                                 : text.substr(at, 1);
+    }
+    return yaml + "'\n";
+}
+
+// A scalar that is not read back has to end up as the same body would in JSON.
+std::string yaml_disagreement(const std::string& yaml, std::size_t hash) {
+    const cli::Options& options = option_sets()[hash % option_sets().size()];
+    const embedded::YamlAsJson before(yaml);
+    if (!before.problem.empty() || before.nodes.size() != 3 || !options.format->rewrites_input ||
+        options.settings.max_size < 100000) {
+        return "";
+    }
+    const std::string output = filtered(options, yaml).output;
+    const embedded::YamlAsJson after(output);
+    const json::OwnedDocument expected(filtered(options, before.json.view()).output);
+    const bool agrees =
+        after.problem.empty() && json::canonical(json::OwnedDocument(after.json.view()).root()) ==
+                                     json::canonical(expected.root());
+    return agrees ? ""
+                  : fmt::format("YAML and JSON disagree:\n{}\nbut:\n{}", after.json.view(),
+                                expected.text());
+}
+
 // The text is a cassette, or is stored as the body of one.
 std::string fuzz_cassette(std::string_view text, std::size_t hash) {
-    const std::array<std::string, 6> cassettes{"---\n" + std::string(text),
-                                               in_block("|+", text),
+    const std::array<std::string, 7> cassettes{in_block("|+", text),
                                                in_block(">", text),
+                                               in_single_quotes(text),
                                                "---\nbody: " + json::quoted(text),
+                                               "---\n" + std::string(text),
                                                R"({"body":)" + json::quoted(text) + "}",
                                                R"({"body":")" + embedded::to_base64(text, "") +
                                                    "\"}"};
-    return broken_promise(cassettes[hash / 4096 % cassettes.size()], hash);
+    const std::size_t form = hash / 4096 % cassettes.size();
+    return broken_promise(cassettes[form], hash) +
+           (form < 4 ? yaml_disagreement(cassettes[form], hash) : "");
 }
 
 std::string fuzz_framers(std::string_view text, std::size_t hash) {

@@ -36,7 +36,8 @@ Filtered filtered(const cli::Options& options, std::string_view input,
     exchange.finish("", {});
 
     const chat::Diagnostics& diagnostics = exchange.filter().diagnostics();
-    Filtered result{std::move(output.text), "", diagnostics.verdict()};
+    Filtered result{std::move(output.text), "", diagnostics.verdict(),
+                    exchange.filter().progress().events};
     for (const chat::Diagnostic& each : diagnostics.all()) {
         result.faults += fmt::format("{}: {} x{}\n", each.line, each.message, each.count);
     }

@@ -14,6 +14,7 @@ struct Filtered {
     std::string output;
     std::string faults; // one a line
     chat::Verdict verdict = chat::Verdict::ok;
+    std::uint64_t events = 0;
 
     bool operator==(const Filtered&) const = default;
 };

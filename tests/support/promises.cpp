@@ -73,7 +73,7 @@ const std::vector<cli::Options>& option_sets() {
               "-e --response m*=tags -d --request tags", "-d --max-size 100", "--starts-open",
               "-e --response thinking+only --request thinking+fill",
               "--response tags --tag <<...<<a", "-f json -e", "-f events", "-f summary",
-              "-f text -q"}) {
+              "-f text -q", "-f explain"}) {
             all.push_back(options_from(words));
         }
         return all;
@@ -119,8 +119,13 @@ std::string broken_promise(const cli::Options& options, std::string_view input, 
         options.settings.max_size > 4 * input.size() &&
         !(options.settings.drop_comments && whole.verdict != chat::Verdict::ok &&
           !trim_front(whole.output).starts_with("data:"));
-    if (const Filtered again = filtered(options, whole.output);
-        repeatable && again.output != whole.output) {
+    const Filtered again = filtered(options, whole.output);
+    // In a cassette an added chunk may be encoded. Only `tags` adds one for another reason.
+    const bool released_in_cassette =
+        again.events > whole.events && !contains(whole.output, "\ndata:") &&
+        (options.settings.extract ||
+         options.settings.response.for_model("m").mode != chat::Mode::tags);
+    if (repeatable && !released_in_cassette && again.output != whole.output) {
         return differs("a second run changes the output", again);
     }
     return "";
