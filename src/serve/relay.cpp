@@ -145,7 +145,9 @@ void Relay::conclude() {
     if (parties_->recording != nullptr) {
         parties_->recording->save_if(try_.has_head, parties_->upstream.head());
     }
-    if (const std::optional<Failure> failure = find_failure()) {
+    if (parties_->client.gone()) {
+        parties_->client.break_off();
+    } else if (const std::optional<Failure> failure = find_failure()) {
         reply_->fail(*failure);
     } else if (has_error_status()) {
         reply_->pass_error(try_.error_body, filter.diagnostics().worst() != nullptr
