@@ -4,8 +4,8 @@
 
 #include <atomic>
 #include <condition_variable>
-#include <map>
 #include <mutex>
+#include <optional>
 #include <thread>
 #include <utility>
 
@@ -14,25 +14,27 @@ namespace ra::os {
 class JobQueue {
 public:
     JobQueue(std::size_t count, std::size_t lead, const std::function<void(Turn&)>& job)
-        : count_(count), lead_(lead), job_(job) {}
+        : count_(count), job_(job), finished_(lead) {}
 
     void work(std::size_t thread) {
         std::unique_lock lock(mutex_);
         while (true) {
-            moved_.wait(lock, [&] { return next_ < turn + lead_ || next_ == count_ || failure; });
+            moved_.wait(lock, [&] {
+                return next_ < turn + finished_.size() || next_ == count_ || failure;
+            });
             if (next_ == count_ || failure) {
                 return;
             }
             Turn own(*this, next_++, thread);
             lock.unlock();
+            std::exception_ptr error;
             try {
                 job_(own);
             } catch (...) {
-                own.effects_.emplace_back(
-                    [error = std::current_exception()] { std::rethrow_exception(error); });
+                error = std::current_exception();
             }
             lock.lock();
-            finished_.emplace(own.job, std::move(own.effects_));
+            slot_of(own.job) = Finished{std::move(own.effects_), error};
             if (own.job == turn) {
                 take_effects(lock);
             }
@@ -51,13 +53,23 @@ public:
     std::exception_ptr failure;
 
 private:
+    struct Finished {
+        std::vector<std::function<void()>> effects;
+        std::exception_ptr error;
+    };
+
+    std::optional<Finished>& slot_of(std::size_t job) { return finished_[job % finished_.size()]; }
+
     // The thread whose job has the turn also acts for the later ones that have finished.
     void take_effects(std::unique_lock<std::mutex>& lock) {
-        while (const auto effects = finished_.extract(turn)) {
+        while (const auto job = std::exchange(slot_of(turn), std::nullopt)) {
             lock.unlock();
             try {
-                for (const auto& effect : effects.mapped()) {
+                for (const auto& effect : job->effects) {
                     effect();
+                }
+                if (job->error) {
+                    std::rethrow_exception(job->error);
                 }
                 lock.lock();
                 ++turn;
@@ -70,12 +82,12 @@ private:
     }
 
     std::size_t count_;
-    std::size_t lead_;
     const std::function<void(Turn&)>& job_;
     std::mutex mutex_;
     std::condition_variable moved_;
     std::size_t next_ = 0;
-    std::map<std::size_t, std::vector<std::function<void()>>> finished_;
+    // The slots are made at the start, so that the queue still works when memory has run out.
+    std::vector<std::optional<Finished>> finished_;
 };
 
 bool Turn::has_come() {
@@ -106,7 +118,7 @@ void run_jobs(std::size_t count, std::size_t threads, std::size_t lead,
         while (others.size() + 1 < std::min(threads, count)) {
             others.emplace_back(&JobQueue::work, &queue, others.size() + 1);
         }
-    } catch (const std::system_error&) {
+    } catch (const std::exception&) {
         // The threads that could be started do the work.
     }
     queue.work(0);
