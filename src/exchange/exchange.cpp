@@ -9,6 +9,8 @@ using framing::Syntax;
 
 // A file that has shown nothing after this many bytes is not held back any longer.
 constexpr std::size_t max_undecided = std::size_t{128} << 10;
+// Nor is one with a record larger than this, since memory might not suffice for a second copy.
+constexpr std::size_t max_record_held = std::size_t{1} << 20;
 
 } // namespace
 
@@ -174,7 +176,8 @@ void Exchange::release_output() {
         input_.hints_at_chat && !progress.has_request && !progress.has_response;
     const bool awaits_token =
         input_.waits_for_token && progress.tokens + progress.replies + progress.errors == 0;
-    const bool undecided = (may_be_skipped || awaits_token) && output_.pending() <= max_undecided;
+    const bool undecided = (may_be_skipped || awaits_token) && output_.pending() <= max_undecided &&
+                           filter_.unfinished() <= max_record_held;
     if (!may_retry_ && !input_.may_be_foreign && !undecided) {
         output_.release();
     }

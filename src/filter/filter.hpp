@@ -29,6 +29,8 @@ public:
     // An `interruption` says why the input has ended early.
     void finish(std::optional<chat::Diagnostic> interruption = {});
 
+    // How many bytes wait for the end of their event or record.
+    std::size_t unfinished() const { return input_.size(); }
     // Whether it stands between two replies, where another filter could resume in its place.
     bool idle() const { return input_.empty() && framer_->idle() && tracker_.idle(); }
     // What a filter has found in a part of an input that began and ended between two replies.

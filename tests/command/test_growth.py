@@ -198,7 +198,8 @@ class Growth(Case):
         }
         for name, data in {**files, "e.json": body(reasoning="a", content="4")}.items():
             self.write(f"in/{name}", data)
-        result = run("-d", "in", preexec_fn=capped(100, 20))
+        # Threads share the cap, so with more than one it is chance which file meets it.
+        result = run("-d", "-j1", "in", preexec_fn=capped(100, 20))
         self.expect(result, 4, "memory")
         for name in files:
             self.assertRegex(result.stderr.decode(), rf"in/{name}:\d+: .*memory")
