@@ -53,7 +53,8 @@ target_link_libraries(core PUBLIC fmt::fmt-header-only Threads::Threads
                       PRIVATE CLI11::CLI11 simdjson::simdjson yaml::yaml ZLIB::ZLIB)
 
 if(RA_LISTEN)
-  target_compile_definitions(core PUBLIC RA_LISTEN)
+  # Unless it is told, Boost 1.74 uses std::result_of, which libc++ has dropped for C++20.
+  target_compile_definitions(core PUBLIC RA_LISTEN BOOST_ASIO_HAS_STD_INVOKE_RESULT)
   target_include_directories(core SYSTEM PUBLIC ${BEAST_INCLUDE_DIR} ${CURL_INCLUDE_DIR})
   target_link_libraries(core PUBLIC ${CMAKE_DL_LIBS})
 endif()

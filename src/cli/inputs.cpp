@@ -58,7 +58,8 @@ void walk_into(const std::string& root, const std::string& prefix, std::vector<s
 std::string resolved(const std::string& path) {
     std::error_code error;
     const fs::path canonical = fs::weakly_canonical(fs::absolute(path), error);
-    return joined(error ? fs::absolute(path) : canonical, ""); // /dev/stdout may lead to no path
+    // /dev/stdout may lead to no path, and libc++ then gives an empty one with no error.
+    return joined(canonical.empty() ? fs::absolute(path) : canonical, "");
 }
 
 std::string name_in_tree(const std::string& operand) {
