@@ -161,7 +161,9 @@ std::string printable(std::string_view text, std::size_t limit) {
     std::string line;
     while (!text.empty() && line.size() < limit) {
         const auto [code, size] = first_utf8(text);
-        if (code == '\n' || code == '\r' || code == '\t') {
+        if (code >= ' ' && code <= '~') {
+            line += text.front();
+        } else if (code == '\n' || code == '\r' || code == '\t') {
             line += code == '\n' ? "\\n" : code == '\r' ? "\\r" : "\\t";
         } else if (is_control(code)) {
             line += fmt::format("\\x{:02x}", static_cast<unsigned>(code));

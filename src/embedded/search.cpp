@@ -20,15 +20,17 @@ using json::Value;
 // A wrapper such as {"__type__":…,"__data__":chunk} has about this many nodes of its own.
 constexpr std::uint32_t max_wrapper_nodes = 4;
 constexpr std::size_t min_traffic_size = 8;
+constexpr std::size_t min_body_size = 38; // No whole body with reasoning is shorter in a string.
 
 // These members of a chat body are its messages, or settings in which anything may be quoted.
 [[gnu::always_inline]] inline bool is_part_of_body(Value member, Value body) {
     const std::string_view key = member.key();
-    const auto is = [&](const auto&... names) {
-        return (json::spells(key, {names, sizeof names - 1}) || ...);
-    };
-    return is("choices", "messages", "message", "usage") ||
-           (is("tools", "functions", "response_format", "metadata") && body["messages"]);
+    using json::spells;
+    return spells(key, "choices") || spells(key, "messages") || spells(key, "usage") ||
+           spells(key, "message") ||
+           ((spells(key, "tools") || spells(key, "functions") || spells(key, "response_format") ||
+             spells(key, "metadata")) &&
+            body["messages"]);
 }
 
 // Searches one document. Its objects and strings are recognised by their shape, under any key.
@@ -348,25 +350,26 @@ bool may_hold_traffic(Value value) {
     if (!value.is_object()) {
         return value.is_array()
                    ? value.has_children()
-                   : value.string().size() >= min_traffic_size &&
+                   : value.string().size() >= min_body_size &&
                          StoredBody::coding_of(value.string()) != StoredBody::Coding::none;
     }
-    bool found = false;
+    bool found = static_cast<bool>(value["message"]);
     for (const Value member : value) {
-        found = found || member.has_key("message") || may_hold_traffic(member);
+        found = found || may_hold_traffic(member);
     }
     return found;
 }
 
 // Nearly all bodies have nothing but messages, short settings and usage.
 bool may_hold_more(Value body) {
-    bool found = false;
     for (const Value member : body) {
-        const bool is_large =
-            member.node()->span > 3 || (member.string().size() > 40 && !member.has_key("id"));
-        found = found || (is_large && !is_part_of_body(member, body) && may_hold_traffic(member));
+        const bool is_large = member.node()->span > 3 ||
+                              (member.string().size() >= min_body_size && !member.has_key("id"));
+        if (is_large && !is_part_of_body(member, body) && may_hold_traffic(member)) {
+            return true;
+        }
     }
-    return found;
+    return false;
 }
 
 } // namespace

@@ -36,7 +36,9 @@ StoredBody::Coding StoredBody::coding_of(std::string_view escaped) {
                (bytes->starts_with(framing::gzip_magic) || may_open_traffic(*bytes) ||
                 trim(*bytes).empty());
     };
-    if (start.find_first_of(".-_:") != std::string_view::npos) { // Most names and paths end here.
+    // Most names and paths end here.
+    if (std::ranges::any_of(start,
+                            [](char c) { return c == '.' || c == '-' || c == '_' || c == ':'; })) {
         return Coding::none;
     }
     return opens(from_hex(start))      ? Coding::hex

@@ -90,7 +90,8 @@ Character first_character(std::string_view escaped) {
 [[gnu::noinline]] std::string_view start_of(std::string_view escaped, std::size_t characters) {
     std::string_view rest = escaped;
     for (; characters > 0 && !rest.empty(); --characters) {
-        rest.remove_prefix(first_character(rest).size);
+        const bool is_plain = static_cast<unsigned char>(rest[0]) < 0x80 && rest[0] != '\\';
+        rest.remove_prefix(is_plain ? 1 : first_character(rest).size);
     }
     return between(escaped.data(), rest.data());
 }
