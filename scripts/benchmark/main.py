@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import tempfile
 from pathlib import Path
+from typing import Callable
 
 import cassettes
 import rivals
@@ -14,6 +15,7 @@ import serving
 from checks import check
 from tables import row, table, times
 from timing import (
+    Job,
     busy_cores,
     from_file,
     peak_megabytes,
@@ -57,14 +59,22 @@ class Bench:
     def __init__(self, binary: str, inputs: dict[str, list[bytes]], size: int, work: Path) -> None:
         self.binary, self.inputs, self.size, self.work = binary, inputs, size, work
 
-    def file(self, name: str) -> Path:
-        path = self.work / name.replace(" ", "-")
+    def file(self, name: str, fraction: int = 1) -> Path:
+        path = self.work / f"{name.replace(' ', '-')}-{fraction}"
         if not path.exists():
-            path.write_bytes(samples.tile(self.inputs[name], self.size))
+            path.write_bytes(samples.tile(self.inputs[name], self.size // fraction))
         return path
 
     def usual(self, name: str) -> list[str]:
         return [self.binary, *(RENAME if "request" in name else ["-d"])]
+
+    def rival_seconds(
+        self, way: Callable[[list[str], Path], Job], command: list[str], name: str
+    ) -> float:
+        """jq would take most of the benchmark's time, so it gets a tenth of the input."""
+        whole = self.file(name)
+        path = self.file(name, 10) if command[0] == "jq" else whole
+        return seconds(way(command, path)) * whole.stat().st_size / path.stat().st_size
 
     def rivals(self) -> None:
         table(
@@ -86,7 +96,10 @@ class Bench:
                 else rivals.for_duplicate(not examples[0].startswith(b"{"))
             )
             theirs = {
-                way: [seconds(way(command, path)) for command in [["cat"], *others.values()]]
+                way: [
+                    self.rival_seconds(way, command, name)
+                    for command in [["cat"], *others.values()]
+                ]
                 for way in (from_file, through_pipes)
             }
             for label, way, jobs in (
