@@ -23,6 +23,7 @@ from timing import (
     round_trip,
     seconds,
     through_pipes,
+    total_seconds,
 )
 
 RENAME = ["--request", "reasoning_content"]
@@ -234,9 +235,9 @@ class Bench:
             samples.write(folder / f"{number}.sse", stream)
         with busy_cores():
             for label, path in (("one file", self.file("thinking streams")), ("folder", folder)):
-                own, one = (
-                    seconds(from_file([self.binary, "-d", *jobs.split()], path), budget=2)
-                    for jobs in ("", "-j1")
+                # A run may or may not get a core to itself, so a median would jump between the two.
+                own, one = total_seconds(
+                    [from_file([self.binary, "-d", *jobs], path) for jobs in ([], ["-j1"])], 60
                 )
                 row(label, times(own / one))
 

@@ -65,6 +65,17 @@ def seconds(job: Job, prepare: Job = lambda: None, budget: float = 0.5) -> float
     return statistics.median(times)
 
 
+def total_seconds(jobs: list[Job], rounds: int) -> list[float]:
+    """What each job takes in all, where they take turns for that many rounds."""
+    totals = [0.0] * len(jobs)
+    for _ in range(rounds):
+        for index, job in enumerate(jobs):
+            began = time.perf_counter()
+            job()
+            totals[index] += time.perf_counter() - began
+    return totals
+
+
 @contextmanager
 def running(command: list[str]) -> Iterator["subprocess.Popen[bytes]"]:
     with start(command, subprocess.DEVNULL, subprocess.PIPE) as process:
