@@ -88,8 +88,10 @@ void Descriptor::write(std::string_view bytes) const {
 }
 
 std::string Descriptor::read_all() const {
+    // Most files are small, and room for a full read would have to be mapped for each of them.
+    constexpr std::size_t step = read_size / 8;
     Buffer bytes;
-    while (const std::size_t count = read({bytes.prepare(read_size), read_size})) {
+    while (const std::size_t count = read({bytes.prepare(step), step})) {
         bytes.resize(bytes.size() + count);
     }
     return std::string(bytes.view());
