@@ -36,8 +36,11 @@ bool interrupts(const Body& body, const Reply& open) {
 
 void remember_chunk(const Body& body, Reply::LastChunk& last) {
     const std::string_view id = body["id"].string();
-    if (!id.empty() && !body.outline().choices.empty()) {
-        last.id_held = id == last.id;
+    if (body.outline().choices.empty()) {
+        return;
+    }
+    last.id_held = id.empty() || id == last.id;
+    if (!id.empty()) {
         // These seldom change, and comparing them costs less than copying them.
         const auto update = [](std::string& known, std::string_view value) {
             if (known != value) {

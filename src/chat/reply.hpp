@@ -62,7 +62,7 @@ struct Reply {
         std::string id;
         std::string model;
         std::string created;
-        bool id_held = false; // The chunk before it had the same id.
+        bool id_held = false; // The id has lasted for more than one chunk.
     } last;
     std::string answer_start; // This is long enough to show a tag.
     std::vector<Choice> choices;
