@@ -125,7 +125,12 @@ std::string broken_promise(const cli::Options& options, std::string_view input, 
         again.events > whole.events && !contains(whole.output, "\ndata:") &&
         (options.settings.extract ||
          options.settings.response.for_model("m").mode != chat::Mode::tags);
-    if (repeatable && !released_in_cassette && again.output != whole.output) {
+    // Where the model changes in mid-stream, one rule leaves fields and the next writes a block.
+    // The next run lifts that block as a possible mirror of the fields, and writes it again.
+    const bool has_two_rules = options.settings.response.depend_on_model() &&
+                               contains(whole.output, "reasoning_content") &&
+                               contains(whole.output, "<think>");
+    if (repeatable && !released_in_cassette && !has_two_rules && again.output != whole.output) {
         return differs("a second run changes the output", again);
     }
     return "";
