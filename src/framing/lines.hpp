@@ -96,6 +96,7 @@ public:
         at_ = searched_ = position;
         next_number_ = number;
         after_cr_ = false;
+        ending_ = ending_before_; // The last line's CR may yet turn out to be half of a CRLF.
     }
     void drop_front(std::size_t count) {
         at_ -= count;
