@@ -114,9 +114,10 @@ std::string broken_promise(const cli::Options& options, std::string_view input, 
     // An edit can take a piece across the size limit, and the next run then reads another stream.
     // Dropped comments can leave a stray line first, and the next run then sees another form.
     // Text that is released in an added chunk could still be a tag, and is held again.
+    // A rule that holds text serves on past a change of model, and the next run may hold none.
     const bool repeatable =
-        !options.settings.starts_open && !releases_held_text(input, whole.output) &&
-        options.settings.max_size > 4 * input.size() &&
+        !options.settings.response.depend_on_model() && !options.settings.starts_open &&
+        !releases_held_text(input, whole.output) && options.settings.max_size > 4 * input.size() &&
         !(options.settings.drop_comments && whole.verdict != chat::Verdict::ok &&
           !trim_front(whole.output).starts_with("data:"));
     const Filtered again = filtered(options, whole.output);
@@ -125,12 +126,7 @@ std::string broken_promise(const cli::Options& options, std::string_view input, 
         again.events > whole.events && !contains(whole.output, "\ndata:") &&
         (options.settings.extract ||
          options.settings.response.for_model("m").mode != chat::Mode::tags);
-    // Where the model changes in mid-stream, one rule leaves fields and the next writes a block.
-    // The next run lifts that block as a possible mirror of the fields, and writes it again.
-    const bool has_two_rules = options.settings.response.depend_on_model() &&
-                               contains(whole.output, "reasoning_content") &&
-                               contains(whole.output, "<think>");
-    if (repeatable && !released_in_cassette && !has_two_rules && again.output != whole.output) {
+    if (repeatable && !released_in_cassette && again.output != whole.output) {
         return differs("a second run changes the output", again);
     }
     return "";
