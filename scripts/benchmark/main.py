@@ -237,7 +237,7 @@ class Bench:
             for label, path in (("one file", self.file("thinking streams")), ("folder", folder)):
                 # A run may or may not get a core to itself, so a median would jump between the two.
                 own, one = total_seconds(
-                    [from_file([self.binary, "-d", *jobs], path) for jobs in ([], ["-j1"])], 60
+                    [from_file([self.binary, work], path) for work in ("-d", "-dj1")], 60
                 )
                 row(label, times(own / one))
 
