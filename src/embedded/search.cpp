@@ -362,14 +362,13 @@ bool may_hold_traffic(Value value) {
 
 // Nearly all bodies have nothing but messages, short settings and usage.
 bool may_hold_more(Value body) {
+    bool found = false;
     for (const Value member : body) {
         const bool is_large = member.node()->span > 3 ||
                               (member.string().size() >= min_body_size && !member.has_key("id"));
-        if (is_large && !is_part_of_body(member, body) && may_hold_traffic(member)) {
-            return true;
-        }
+        found = found || (is_large && !is_part_of_body(member, body) && may_hold_traffic(member));
     }
-    return false;
+    return found;
 }
 
 } // namespace
