@@ -27,11 +27,14 @@ std::string edited(std::string_view object, std::string_view removed,
 }
 
 // Replaces a word in the text of a YAML scalar.
-std::string spliced(embedded::YamlStyle style, std::string_view raw, std::string_view text,
+std::string spliced(embedded::YamlStyle style, std::string_view raw, std::string_view value,
                     std::string_view word, std::string_view other) {
+    const Buffer padded_raw(raw);
+    const Buffer padded_value(value);
+    const std::string_view text = padded_value.view();
     Edits edits(text);
     edits.replace(text.substr(text.find(word), word.size()), other);
-    return embedded::spliced({raw, style, 2, "\n"}, text, edits)
+    return embedded::spliced({padded_raw.view(), style, 2, "\n"}, text, edits)
         .value_or(embedded::Splice{"does not fit", false})
         .raw;
 }
@@ -82,8 +85,8 @@ TEST_CASE("a YAML scalar keeps its escapes and its wrapping") {
 TEST_CASE("a YAML scalar whose style cannot hold the new text is put in double quotes") {
     using enum embedded::YamlStyle;
     CHECK(spliced(plain, "a old", "a old", "old", "\x01") == "does not fit");
-    CHECK(embedded::requoted({"&x |\n  old\n", literal, 0, "\n"}, "\x01\n") ==
-          "&x \"\\u0001\\n\"\n");
+    CHECK(embedded::requoted({Buffer("&x |\n  old\n").view(), literal, 0, "\n"},
+                             Buffer("\x01\n").view()) == "&x \"\\u0001\\n\"\n");
 }
 
 } // namespace ra::test
