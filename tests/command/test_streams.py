@@ -20,17 +20,16 @@ class Descriptors(Case):
         with start("-d", stdin=source, stdout=sink) as process, open(from_sink, "rb", 0) as output:
             os.close(source)
             os.close(sink)
-
-            def feed():
-                with open(to_source, "wb") as pipe:
-                    pipe.write(STREAM)
-
-            threading.Timer(0.1, feed).start()
-            received = b""
-            while piece := output.read(5000):
-                received += piece
-                process.send_signal(signal.SIGSTOP)
-                process.send_signal(signal.SIGCONT)
+            # The input stays open until the signals are over. A SIGCONT during the exit would
+            # cancel the stop that LeakSanitizer then waits for, and it would wait for ever.
+            with open(to_source, "wb", 0) as pipe:
+                threading.Timer(0.1, pipe.write, [STREAM]).start()
+                received = b""
+                while len(received) < len(DUPLICATED) and (piece := output.read(5000)):
+                    received += piece
+                    process.send_signal(signal.SIGSTOP)
+                    process.send_signal(signal.SIGCONT)
+            received += output.read()
             self.assertEqual(process.wait(PATIENCE), 0)
         self.assertTrue(received == DUPLICATED)
 
