@@ -53,25 +53,6 @@ template <class Test>
     return bits(0) | bits(16) | bits(32) | bits(48);
 }
 
-// The first LF or CR, or `end`.
-inline const char* find_line_end(const char* at, const char* end) {
-    const auto is_low = [](Block bytes) { return bytes <= '\r'; };
-    const auto least = [](Block left, Block right) { return left < right ? left : right; };
-    while (at < end) {
-        if (lane_bits(is_low(least(least(load_block(at), load_block(at + 16)),
-                                   least(load_block(at + 32), load_block(at + 48))))) == 0) {
-            at += 64;
-            continue;
-        }
-        at += std::countr_zero(find_in_64(at, is_low));
-        if (*at == '\n' || *at == '\r') {
-            break;
-        }
-        ++at;
-    }
-    return std::min(at, end);
-}
-
 // The first place where one byte is followed by the other, or `end`.
 inline const char* find_pair(const char* at, const char* end, unsigned char first,
                              unsigned char second) {
@@ -87,15 +68,12 @@ inline const char* find_pair(const char* at, const char* end, unsigned char firs
 
 // How many of the first `limit` bytes two texts share.
 inline std::size_t common_prefix(const char* left, const char* right, std::size_t limit) {
-    for (std::size_t at = 0; at < limit; at += 64) {
+    for (std::size_t at = 0; at < limit; at += 2 * sizeof(Block)) {
         const auto same = [&](std::size_t offset) {
-            return load_block(left + at + offset) == load_block(right + at + offset);
+            return lane_bits(load_block(left + at + offset) == load_block(right + at + offset));
         };
-        if (lane_bits(same(0) & same(16) & same(32) & same(48)) != 0xFFFF) {
-            const std::uint64_t bits =
-                lane_bits(same(0)) | lane_bits(same(16)) << 16 |
-                std::uint64_t{lane_bits(same(32)) | lane_bits(same(48)) << 16} << 32;
-            return std::min(limit, at + static_cast<std::size_t>(std::countr_one(bits)));
+        if (const std::uint32_t differing = ~(same(0) | same(16) << 16); differing != 0) {
+            return std::min(limit, at + static_cast<unsigned>(std::countr_zero(differing)));
         }
     }
     return limit;

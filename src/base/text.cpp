@@ -14,9 +14,20 @@
 
 namespace ra {
 
+const char* find_line_end(const char* at, const char* end) {
+    constexpr std::ptrdiff_t step = 4096; // Where lines end in CR, no LF is sought much further.
+    for (; at < end; at += std::min(step, end - at)) {
+        const std::string_view block(at, at + std::min(step, end - at));
+        const std::size_t feed = block.find('\n');
+        if (const auto found = std::min(feed, block.substr(0, feed).find('\r')); found < step) {
+            return at + found;
+        }
+    }
+    return end;
+}
+
 std::string_view pop_line(std::string_view& text) {
-    const auto* end = std::ranges::find_if(text, [](char c) { return is_line_break(c); });
-    const std::string_view line = between(text.data(), end);
+    const std::string_view line = between(text.data(), find_line_end(text.data(), end_of(text)));
     text.remove_prefix(line.size());
     text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<std::size_t>(text.size(), 1));
     return line;

@@ -64,6 +64,8 @@ constexpr std::string_view without_bom(std::string_view text) {
     return text.substr(text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
 }
 
+// The first LF or CR, or `end`.
+const char* find_line_end(const char* at, const char* end);
 // Takes one line and its LF, CRLF or CR off the front of `text`, and returns the line without them.
 std::string_view pop_line(std::string_view& text);
 std::uint64_t count_line_feeds(std::string_view text);

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "base/search.hpp"
 #include "base/text.hpp"
 
+#include <algorithm>
 #include <cstdint>
 #include <string_view>
 

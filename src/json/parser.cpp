@@ -116,7 +116,10 @@ private:
 // In a text that is otherwise valid, every backslash is in a string.
 ParseError check_escapes(std::string_view text) {
     const char* checked = text.data();
-    for (const char* block = text.data(); block < end_of(text); block += 64) {
+    // Escapes come in clusters. memchr is quicker between those, and a mask of bits within one.
+    for (std::size_t from = 0; (from = text.find('\\', from)) != std::string_view::npos;
+         from += 64) {
+        const char* const block = &text[from];
         for (std::uint64_t found = find_in_64(block, [](Block bytes) { return bytes == '\\'; });
              found != 0; found &= found - 1) {
             const char* const at = block + std::countr_zero(found);
