@@ -59,9 +59,9 @@ std::size_t SseFramer::read(const Window& window, Edits& edits) {
     for (std::string_view rest;
          has_prefix(rest = between(window_.bytes.data() + lines_.position(), end_of(window_.bytes)),
          data_field);) {
-        rest = {rest.data(), std::min(rest.size(), context_.max_size)};
-        rest.remove_prefix(has_prefix(rest, "data: ") ? 6
-                                                      : std::min(rest.size(), data_field.size()));
+        const char* const end = rest.data() + std::min(rest.size(), context_.max_size);
+        const char* const value = rest.data() + data_field.size();
+        rest = between(std::min(value + (*value == ' ' ? 1 : 0), end), end);
         const std::string_view payload = context_.parser.parse_prefix(rest);
         held_ = lines_.position();
         if (payload.empty() || !lines_.pass_with_blank(window_, end_of(payload))) {

@@ -13,16 +13,16 @@ constexpr std::uint64_t misses_per_sample = 32;
 
 } // namespace
 
-[[gnu::noinline]] bool CachingParser::match_successor(std::string_view text, bool whole) {
+[[gnu::noinline]] bool CachingParser::match_successor(std::string_view text) {
     const auto& successors = current_->successors;
     const auto* const found = std::ranges::find_if(successors, [&](Entry* successor) {
-        return successor != nullptr && net_misses_ < miss_budget &&
-               successor->shape.match(text, whole);
+        return successor != nullptr && net_misses_ < miss_budget && successor->shape.match(text);
     });
     if (found != successors.end()) {
         move_to(**found);
+        return true;
     }
-    return found != successors.end();
+    return !current_->repeats && (current_->repeats = current_->shape.match(text));
 }
 
 [[gnu::noinline]] ParseError CachingParser::miss(std::string_view text) {

@@ -22,8 +22,8 @@ struct Parsed {
     std::span<const std::uint16_t> changed{};
 };
 
-// A parser that skips the parse where a text has a shape that it has seen. It tries the shape of
-// the last text, and then those that have followed that shape before.
+// A parser that skips the parse where a text has a shape that it has seen. It tries the shapes
+// that have followed the last text's shape before, which may be that shape itself.
 class CachingParser {
 public:
     explicit CachingParser(bool caches = true) : caches_(caches) {}
@@ -32,14 +32,17 @@ public:
 
     // The text is padded and has no whitespace around it.
     ParseError parse(std::string_view text) {
-        return match(text, true) ? ParseError() : miss(text);
+        const bool found = text.size() <= Shape::max_size && match(text) &&
+                           current_->shape.document.text.size() == text.size();
+        return found ? ParseError() : miss(text);
     }
 
-    // Parses the one-line value with which a text starts, if its shape is cached, and returns it.
+    // Parses the one-line object with which a text starts, if its shape is cached, and returns it.
     // A framer then need not search those bytes for a line end.
     std::string_view parse_prefix(std::string_view text) {
-        return match(text, false) && !current_->has_lines ? current_->shape.document.text
-                                                          : std::string_view();
+        return text.starts_with('{') && match(text) && !current_->has_lines
+                   ? current_->shape.document.text
+                   : std::string_view();
     }
 
     // The last valid text. It lasts until the next parse.
@@ -55,16 +58,18 @@ private:
         Shape shape;
         std::any notes;
         std::array<Entry*, 3> successors{}; // The most recent one comes first.
+        bool repeats = false;               // A text of this shape has followed another.
         bool has_lines = false;
     };
 
-    bool match(std::string_view text, bool whole) {
-        const bool found = current_->shape.match(text, whole) || match_successor(text, whole);
+    bool match(std::string_view text) {
+        const bool found =
+            (current_->repeats && current_->shape.match(text)) || match_successor(text);
         hits_ += found ? 1 : 0;
         ++serial_;
         return found;
     }
-    bool match_successor(std::string_view text, bool whole);
+    bool match_successor(std::string_view text);
     ParseError miss(std::string_view text);
     bool worth_caching(std::string_view text);
     void cache();

@@ -46,9 +46,9 @@ void Shape::remember(const Document& other) {
     copy_.seal();
 }
 
-[[gnu::flatten]] bool Shape::match(std::string_view text, bool whole) {
+[[gnu::flatten]] bool Shape::match(std::string_view text) {
     const std::string_view old = copy_.view();
-    if (old.empty() || (whole && text.size() > max_size)) {
+    if (old.empty()) {
         return false;
     }
     const char* const end = text.data() + std::min(text.size(), max_size);
@@ -57,13 +57,16 @@ void Shape::remember(const Document& other) {
     Node* node = document.nodes.begin();
     std::size_t old_at = 0;
     const char* at = text.data();
-    // Up to the scalar that changed first last time, the texts are mostly equal, and memcmp has
-    // wider registers to find that out with.
-    if (const std::size_t lead = document.nodes[changed_[0]].begin;
-        lead < static_cast<std::size_t>(end - at) && std::memcmp(old.data(), at, lead) == 0) {
-        at += old_at = lead;
-    }
-    while (true) {
+    // The texts are mostly equal before the first scalar that changed last time, and after the
+    // last. memcmp has wider registers to find that out with.
+    const auto skip_equal = [&](std::size_t size) {
+        if (size <= between(at, end).size() && std::memcmp(&old[old_at], at, size) == 0) {
+            old_at += size;
+            at += size;
+        }
+    };
+    skip_equal(document.nodes[changed_[0]].begin);
+    while (old_at != old.size()) {
         const std::size_t same = common_prefix(
             &old[old_at], at, std::min(old.size() - old_at, static_cast<std::size_t>(end - at)));
         old_at += same;
@@ -79,9 +82,9 @@ void Shape::remember(const Document& other) {
         }
         old_at = node->end;
         changes[count++] = {node, static_cast<std::uint32_t>(at - text.data()) - node->end};
-    }
-    if (whole && at != end) {
-        return false;
+        if (count == change_count_) {
+            skip_equal(old.size() - old_at);
+        }
     }
     document.text = between(text.data(), at);
     if ((change_count_ = count) > 0) {

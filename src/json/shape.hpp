@@ -24,8 +24,7 @@ public:
     void remember(const Document& other);
 
     // If the padded text starts with a value of this shape, makes that the document's text.
-    // With `whole`, nothing may follow it.
-    bool match(std::string_view text, bool whole);
+    bool match(std::string_view text);
 
     // The nodes of the scalars in which the last text that matched differed from the one before.
     std::span<const std::uint16_t> changed() const { return {changed_.data(), change_count_}; }
