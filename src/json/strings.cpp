@@ -69,10 +69,7 @@ void transcode(std::string_view text, std::size_t growth, Buffer& out, IsSpecial
 
 } // namespace
 
-Character first_character(std::string_view escaped) {
-    if (escaped.front() != '\\') {
-        return first_utf8(escaped);
-    }
+Character read_escape(std::string_view escaped) {
     if (escaped[1] != 'u') {
         return {static_cast<char32_t>(translate(escaped[1], short_escapes, short_escaped, '/')), 2};
     }
@@ -88,10 +85,12 @@ Character first_character(std::string_view escaped) {
 }
 
 [[gnu::noinline]] std::string_view start_of(std::string_view escaped, std::size_t characters) {
+    if (escaped.size() <= characters) {
+        return escaped;
+    }
     std::string_view rest = escaped;
     for (; characters > 0 && !rest.empty(); --characters) {
-        const bool is_plain = static_cast<unsigned char>(rest[0]) < 0x80 && rest[0] != '\\';
-        rest.remove_prefix(is_plain ? 1 : first_character(rest).size);
+        rest.remove_prefix(first_character(rest).size);
     }
     return between(escaped.data(), rest.data());
 }

@@ -11,8 +11,16 @@
 
 namespace ra::json {
 
-// The first character. A surrogate pair is one, and half of a pair is U+FFFD.
-Character first_character(std::string_view escaped);
+// The character that a leading escape spells. A surrogate pair is one, and half of a pair is
+// U+FFFD.
+Character read_escape(std::string_view escaped);
+
+inline Character first_character(std::string_view escaped) {
+    const auto lead = static_cast<unsigned char>(escaped.front());
+    return lead == '\\'  ? read_escape(escaped)
+           : lead < 0x80 ? Character{lead, 1}
+                         : first_utf8(escaped);
+}
 
 // What stands before the first backslash. Escapes come too close together for memchr to pay.
 inline std::string_view before_escape(std::string_view escaped) {
