@@ -34,12 +34,11 @@ void Interpreter::read(Delta& delta, ExtractState& state, const Extraction& extr
         delta.reasoning =
             extraction.lifts && !delta.whole ? state.transcript.add(0, delta.field) : delta.field;
     }
-#pragma GCC unroll 16
-    for (Source source = spellings; source < source_fields.size(); ++source) {
-        if (delta.message.last(MessageKey(source))) {
-            read_further_field(delta, state, extraction, source);
-        }
-    }
+    constexpr auto further = MessageKey(source_fields.size()).bit() - MessageKey(spellings).bit();
+    delta.message.any_key(further, [&](MessageKey key) {
+        read_further_field(delta, state, extraction, key.index);
+        return false;
+    });
     delta.merged = delta.reasoning.size() != delta.field.size();
     state.source_field = std::min(state.source_field, delta.source);
 
@@ -221,14 +220,8 @@ void Interpreter::add_lifted(Delta& delta, ExtractState& state, Source source) {
 }
 
 [[gnu::noinline]] bool says_anything(const Message& message) {
-    for (std::size_t row = 0; row < message_keys.size(); ++row) {
-        if (row != MessageKey("role").index &&
-            row != MessageKey("provider_specific_fields").index &&
-            !message[MessageKey(row)].is_empty()) {
-            return true;
-        }
-    }
-    return false;
+    constexpr auto silent = MessageKey("role").bit() | MessageKey("provider_specific_fields").bit();
+    return message.any_key(~silent, [&](MessageKey key) { return !message[key].is_empty(); });
 }
 
 } // namespace ra::chat

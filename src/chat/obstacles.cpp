@@ -13,7 +13,8 @@ std::string_view find_obstacle(const Message& message, Mode mode) {
         "the field that should get the reasoning holds something other than text";
     const Value first = message["reasoning"];
     const Value second = message["reasoning_content"];
-    if (mode == Mode::off || mode == Mode::strip) {
+    if (mode == Mode::off || mode == Mode::strip ||
+        (mode == Mode::duplicate && !(first && second))) {
         return {};
     }
     if (mode == Mode::tags || mode == Mode::parts) {

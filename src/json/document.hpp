@@ -32,7 +32,7 @@ public:
     const Node* node() const { return node_; }
     // Returns the value that many nodes further on. 0 gives an absent one.
     Value descendant(std::uint32_t nodes) const {
-        return nodes != 0 ? Value(text_, node_ + nodes) : Value();
+        return {text_, nodes != 0 ? node_ + nodes : nullptr};
     }
 
     bool is_object() const { return lead() == '{'; }

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <stdexcept>
 #include <utility>
@@ -23,6 +24,7 @@ template <const auto& Names> struct Key {
     constexpr explicit Key(std::size_t row) : index(row) {}
 
     std::string_view name() const { return Names[index]; }
+    constexpr std::uint32_t bit() const { return 1U << index; }
 
     std::size_t index;
 };
@@ -36,6 +38,7 @@ public:
         for (const Value member : object) {
             if (const std::size_t row = row_of(member.key()); row < count) {
                 repeats_ = repeats_ || last_[row] != 0;
+                rows_ |= 1U << row;
                 last_[row] = static_cast<std::uint32_t>(member.node() - object.node());
             }
         }
@@ -44,10 +47,13 @@ public:
     // Counts the nodes from the object to the last member of that name. 0 means that there is none.
     std::uint32_t operator[](Key<Names> key) const { return last_[key.index]; }
     bool repeats() const { return repeats_; }
+    // Each row that has a member has its bit set.
+    std::uint32_t rows() const { return rows_; }
     static bool knows(std::string_view key) { return row_of(key) < count; }
 
 private:
     static constexpr std::size_t count = Names.size();
+    static_assert(count < 32);
 
     static std::size_t row_of(std::string_view key) {
         const std::size_t row = find(key, std::make_index_sequence<count>());
@@ -66,6 +72,7 @@ private:
     }
 
     std::array<std::uint32_t, count> last_{};
+    std::uint32_t rows_ = 0;
     bool repeats_ = false;
 };
 
@@ -85,6 +92,16 @@ public:
     [[gnu::always_inline]] Value operator[](Key<Names> key) const {
         const Value found = last(key);
         return found && repeats() ? best(key) : found;
+    }
+
+    // Whether the test holds for any key that has a member, of the rows whose bits are in `rows`.
+    template <class Test> bool any_key(std::uint32_t rows, Test test) const {
+        for (rows &= index_->rows(); rows != 0; rows &= rows - 1) {
+            if (test(Key<Names>(static_cast<std::size_t>(std::countr_zero(rows))))) {
+                return true;
+            }
+        }
+        return false;
     }
 
     // Visits each member of that name.
