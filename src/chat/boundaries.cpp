@@ -47,7 +47,9 @@ void remember_chunk(const Body& body, Reply::LastChunk& last) {
                 known = value;
             }
         };
-        update(last.id, id);
+        if (!last.id_held) {
+            last.id = id;
+        }
         update(last.model, body["model"].string());
         update(last.created, body["created"].raw());
     }

@@ -70,6 +70,7 @@ struct Reply {
     std::uint64_t events = 0;
     std::uint64_t keep_alives = 0;
     bool answered = false;
+    bool model_waits = false; // The last chunk names another model, whose rule cannot start yet.
 
 private:
     std::map<std::string, std::size_t, std::less<>> slots_; // The first choice is not in here.

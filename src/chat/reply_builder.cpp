@@ -123,8 +123,7 @@ ReplyBuilder::find_route(const json::Parsed& document, Framing framing, Where wh
             ? outline.choices.size() == 1 && outline.has_delta && !outline.has_message
             : reply_->kind == Kind::ollama_stream && body.is_ollama();
     if (one_delta && document.serial != 0 && document.notes != nullptr && !reply_->error &&
-        reply_->choices[route_.slot].finish.empty() &&
-        (body["model"].string().empty() || body["model"].string() == reply_->model)) {
+        reply_->choices[route_.slot].finish.empty() && !reply_->model_waits) {
         route_ = {document.notes, document.serial, &outline, route_.slot};
     }
     return {request, response, static_cast<bool>(chunk.error),
@@ -163,13 +162,16 @@ const Outline& ReplyBuilder::outline_of(const json::Parsed& document) {
     step.body = body.object();
     step.choices = body.has_reply() ? body.last("choices") : Value();
     const Extraction fields_only{.merged_fields = extraction_.merged_fields};
+    ExtractState state;
     for (const Outline::MessagePlace& place : body.outline().history) {
         Delta& delta = step.deltas.emplace_back();
         delta.message = body.message(place);
         delta.whole = delta.last = true;
         // Tags in what a user wrote are no reasoning.
         const bool lifts = extraction_.lifts && delta.message["role"].is("assistant");
-        ExtractState state;
+        if (extraction_.lifts) {
+            state = {}; // Unless text is lifted, what is in the state means nothing here.
+        }
         interpret(delta, state, lifts ? extraction_ : fields_only, where);
         if (!delta.answer.empty() && (delta.answer[0] < 'A' || delta.answer[0] > 'Z') &&
             may_open_tag(delta.answer) && delta.message["role"].is("assistant")) {
@@ -360,9 +362,11 @@ void ReplyBuilder::identify(const Body& body) {
         reply.id = body["id"].string();
         reply.created = body["created"].is_number() ? body["created"].raw() : "";
     }
+    const std::string_view model = body["model"].string();
+    const bool is_new = !model.empty() && model != reply.model;
     // A rule that has held text back or opened a block has to see that through.
-    if (const std::string_view model = body["model"].string();
-        first || (!model.empty() && model != reply.model && reply.owed.empty())) {
+    reply.model_waits = is_new && !first && !reply.owed.empty();
+    if (first || (is_new && !reply.model_waits)) {
         const bool is_response = reply.kind != Kind::request;
         reply.model = model;
         if (progress.model.empty()) {
@@ -440,8 +444,8 @@ void ReplyBuilder::flush_all(Where where) {
     if (!reply_->choices.empty()) {
         progress.finish = finish;
     }
-    const bool has_step = step_count_ > 0 && steps_[step_count_ - 1].reply == reply_;
-    (has_step ? steps_[step_count_ - 1] : add_step()).ends = true;
+    const bool has_step = !steps().empty() && steps().back().reply == reply_;
+    (has_step ? steps_end_[-1] : add_step()).ends = true;
     ++progress.replies;
     reply_ = reply_ == &replies_.back() ? replies_.data() : reply_ + 1;
     reply_->reset();
@@ -473,7 +477,7 @@ void ReplyBuilder::flush_all(Where where) {
 }
 
 Step& ReplyBuilder::add_step() {
-    Step& step = steps_[step_count_++];
+    Step& step = *steps_end_++;
     step.reply = reply_;
     step.deltas.clear();
     step.body = step.choices = {};

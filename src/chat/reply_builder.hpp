@@ -54,9 +54,9 @@ public:
     void report(Verdict verdict, std::string_view message, Where where);
     void report(UpstreamError error, Where where);
 
-    std::span<const Step> steps() const { return {steps_.data(), step_count_}; }
+    std::span<const Step> steps() const { return {steps_.data(), steps_end_}; }
     void clear_steps() {
-        step_count_ = 0;
+        steps_end_ = steps_.data();
         interpreter_.clear();
     }
     Reply& reply() { return *reply_; }
@@ -108,7 +108,7 @@ private:
     std::array<Reply, 4> replies_;
     Reply* reply_ = replies_.data();
     std::array<Step, 8> steps_;
-    std::size_t step_count_ = 0;
+    Step* steps_end_ = steps_.data();
 };
 
 } // namespace ra::chat

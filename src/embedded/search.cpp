@@ -346,7 +346,7 @@ void search_yaml(const Frame& frame, const Context& context, Edits& edits) {
 }
 
 // Traffic has an array or a `message` in it, or is a string that starts in a certain way.
-bool may_hold_traffic(Value value) {
+[[gnu::noinline]] bool may_hold_traffic(Value value) {
     if (!value.is_object()) {
         return value.is_array()
                    ? value.has_children()
@@ -361,7 +361,7 @@ bool may_hold_traffic(Value value) {
 }
 
 // Nearly all bodies have nothing but messages, short settings and usage.
-bool may_hold_more(Value body) {
+[[gnu::flatten]] bool may_hold_more(Value body) {
     bool found = false;
     for (const Value member : body) {
         const bool is_large = member.node()->span > 3 ||
