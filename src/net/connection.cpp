@@ -42,8 +42,7 @@ Connection::~Connection() {
 }
 
 bool Connection::next_request() {
-    flush();
-    if (!keep_alive_ || gone_) {
+    if (!flush() || !keep_alive_) {
         return false;
     }
     parser_.start();
@@ -128,19 +127,20 @@ void Connection::break_off() {
     flush();
 }
 
-void Connection::flush() {
+bool Connection::flush() {
     send(output_.view());
     output_.clear();
+    return !gone_;
 }
 
 // A client that has sent its next request already is not watched without limit.
 int Connection::watched() const {
-    return parser_.done() && !gone_ && unread_.size() <= max_head_size ? socket_.number() : -1;
+    return parser_.done() && unread_.size() <= max_head_size ? socket_.number() : -1;
 }
 
 void Connection::sleep(std::optional<Duration> time) {
     std::array<pollfd, 1> wanted{{{watched(), POLLIN, 0}}};
-    if (os::wait_for(wanted, time)) {
+    if (flush() && os::wait_for(wanted, time)) {
         on_stirred();
     }
 }

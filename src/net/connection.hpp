@@ -27,8 +27,8 @@ public:
     void reply(const ResponseHead& head, std::string_view body);
     // Closes the connection without the last chunk, which tells the client that the reply is cut.
     void break_off();
-    // Sends what has been written. Until then, small writes are gathered.
-    void flush();
+    // Sends the small writes that have been gathered, and returns whether the client is still there.
+    bool flush();
     void close_after_reply() { keep_alive_ = false; }
 
     // The status of the current reply, or 0 if that has not been started.

@@ -21,8 +21,7 @@ void start_reply(net::Connection& client, net::ResponseHead head, bool keeps_len
 Outcome pass_through(net::Connection& client, net::Upstream& upstream, Recording* recording) {
     upstream.start();
     net::Arrival arrival;
-    while (!arrival.ends && !client.gone()) {
-        client.flush();
+    while (!arrival.ends && client.flush()) {
         arrival = upstream.read(std::nullopt, client.watched());
         if (arrival.client_stirred) {
             client.on_stirred();

@@ -47,7 +47,6 @@ Outcome Relay::run(const Parties& parties) {
             exchange_.abandon(client_left, os::now());
             parties.upstream.stop();
         } else if (next.action == Action::sleep) {
-            client.flush();
             client.sleep(next.timeout);
         } else if (next.action == Action::retry) {
             outcome_.notes.push_back("tried again after " +
@@ -76,7 +75,9 @@ void Relay::read(std::optional<Duration> timeout) {
             recording->restart();
         }
     }
-    client.flush();
+    if (!client.flush()) {
+        return;
+    }
     const Duration before = os::now();
     net::Arrival arrival = upstream.read(timeout, client.watched());
     exchange_.on_wait(os::now() - before);

@@ -5,6 +5,7 @@ import random
 import signal
 import socket
 import ssl
+import struct
 import subprocess
 import time
 import unittest
@@ -296,6 +297,19 @@ class Connections(Exchanges):
                     leave(client)
                     self.assertTrue(server.dropped.acquire(timeout=1), (path, sent, leave))
                     self.assertEqual((listener.stop(), len(server.requests)), (0, 1))
+
+    def test_so_does_one_whose_leaving_shows_only_when_it_is_written_to(self):
+        for path in (CHAT, "/other"):
+            left = Event()
+            server, listener = forward(self, [streamed(THOUGHT), left, chunk(THOUGHT), HANG])
+            # The listener stops reading from a client that is this far ahead with its requests.
+            client = listener.send(message(STREAM, line=f"POST {path} HTTP/1.1") + b"\n" * 100_000)
+            receive_until(client, THOUGHT)
+            time.sleep(0.5)  # Until then, a timer of libcurl's own would end any wait.
+            client.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+            client.close()
+            left.set()
+            self.assertTrue(server.dropped.acquire(timeout=10), path)
 
 
 class Process(Exchanges):
