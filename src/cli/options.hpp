@@ -19,7 +19,6 @@ struct Options : serve::Options {
     bool check = false;
     bool watchdog = false;
     bool no_fail = false;
-    bool quiet = false;
     std::string answer; // If the help or the like was asked for, it is all that has to be written.
 
     bool works_on_files() const { return in_place || check || output; }

@@ -17,6 +17,7 @@ struct Options : exchange::Options {
     std::optional<std::string> record;
     std::vector<std::string> ignored; // Members with these keys may differ.
     bool restore = false;
+    bool quiet = false;
 };
 
 // Writes one line for the user, from any thread. A failure is shown even under --quiet.

@@ -46,6 +46,14 @@ std::string start_of_log_line(const net::RequestHead& request) {
                                                 printable(request.path(), 200));
 }
 
+std::string log_line(const net::Connection& client, const Outcome& outcome, Duration time) {
+    return fmt::format("{} {} {} {} {}ms{}{}", start_of_log_line(client.request()),
+                       outcome.model.empty() ? "-" : printable(outcome.model, 100),
+                       client.status() != 0 ? std::to_string(client.status()) : "-",
+                       outcome.verdict, std::chrono::round<std::chrono::milliseconds>(time).count(),
+                       outcome.notes.empty() ? "" : ": ", fmt::join(outcome.notes, "; "));
+}
+
 } // namespace
 
 Shared::Shared(const Options& given, const std::vector<std::string>& files, const Log& logger)
@@ -79,13 +87,9 @@ void Session::answer(net::Connection& client) {
     if (transfer_) {
         transfer_->stop();
     }
-    shared_.log(fmt::format("{} {} {} {} {:.0f}ms{}{}", start_of_log_line(request),
-                            outcome.model.empty() ? "-" : printable(outcome.model, 100),
-                            client.status() != 0 ? std::to_string(client.status()) : "-",
-                            outcome.verdict,
-                            std::chrono::duration<double, std::milli>(os::now() - began).count(),
-                            outcome.notes.empty() ? "" : ": ", fmt::join(outcome.notes, "; ")),
-                false);
+    if (!shared_.options.quiet) {
+        shared_.log(log_line(client, outcome, os::now() - began), false);
+    }
     if (tools.body.size() + outcome.most_held > small_body) {
         tools_.reset();
     }
