@@ -101,10 +101,6 @@ std::string lowered(std::string_view text) {
     return result;
 }
 
-bool equal_ignoring_case(std::string_view left, std::string_view right) {
-    return std::ranges::equal(left, right, {}, to_lower, to_lower);
-}
-
 std::optional<std::uint64_t> parse_count(std::string_view digits) {
     std::uint64_t count = 0;
     const auto [end, error] = std::from_chars(digits.data(), end_of(digits), count);

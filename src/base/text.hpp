@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -76,7 +77,9 @@ std::string with_commas(std::string_view words);
 // Returns "did you mean 'WORD'? " for the one of these words that the text is a slip of, if any.
 std::string did_you_mean(std::string_view text, std::string_view words);
 std::string lowered(std::string_view text);
-bool equal_ignoring_case(std::string_view left, std::string_view right);
+constexpr bool equal_ignoring_case(std::string_view left, std::string_view right) {
+    return std::ranges::equal(left, right, {}, to_lower, to_lower);
+}
 std::optional<std::uint64_t> parse_count(std::string_view digits);
 
 // A code point, and how many bytes spell it.

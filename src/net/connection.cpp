@@ -85,10 +85,13 @@ void Connection::start_reply(const ResponseHead& head, std::optional<std::uint64
     message.result(status_);
     message.reason(head.reason);
     for (const Header& header : head.headers) {
-        message.insert(header.name, header.value);
+        if (!header.is("content-length")) {
+            message.insert(header.name, header.value);
+        }
     }
-    message.chunked(chunked_);
-    message.erase(http::field::content_length);
+    if (chunked_) {
+        message.set(http::field::transfer_encoding, "chunked");
+    }
     if (length && status_ != 204) {
         message.content_length(*length);
     }

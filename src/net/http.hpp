@@ -14,6 +14,8 @@ namespace ra::net {
 struct Header {
     std::string name;
     std::string value;
+
+    bool is(std::string_view other) const { return equal_ignoring_case(name, other); }
 };
 
 // Headers in the order in which they came.
@@ -22,7 +24,9 @@ struct Headers : std::vector<Header> {
 
     // The first value of that name, or nothing.
     std::string_view value_of(std::string_view name) const;
-    void remove(std::string_view name);
+    void remove(const auto&... names) {
+        std::erase_if(*this, [&](const Header& header) { return (header.is(names) || ...); });
+    }
     // Removes the headers that concern only one connection, and that a proxy must not pass on.
     void remove_hop_by_hop();
 };

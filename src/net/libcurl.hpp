@@ -7,7 +7,7 @@ namespace ra::net {
 // clang-format off
 #define RA_CURL_FUNCTIONS(EACH) \
     EACH(global_init) EACH(free) EACH(slist_append) EACH(slist_free_all) \
-    EACH(easy_init) EACH(easy_setopt) EACH(easy_reset) EACH(easy_pause) EACH(easy_strerror) \
+    EACH(easy_init) EACH(easy_setopt) EACH(easy_pause) EACH(easy_strerror) \
     EACH(easy_cleanup) EACH(multi_init) EACH(multi_add_handle) EACH(multi_remove_handle) \
     EACH(multi_perform) EACH(multi_poll) EACH(multi_info_read) EACH(multi_cleanup) \
     EACH(url) EACH(url_set) EACH(url_get) EACH(url_cleanup)

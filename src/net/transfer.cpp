@@ -12,6 +12,7 @@ namespace {
 constexpr std::size_t max_received = std::size_t{128} << 10;
 constexpr std::size_t max_header_size = 0xFFF0; // Boost.Beast can write no larger one.
 constexpr std::size_t max_headers = 1000;
+constexpr const char* no_text = nullptr;
 
 } // namespace
 
@@ -20,6 +21,21 @@ Transfer::Transfer()
       headers_(nullptr, curl_.slist_free_all) {
     if (!multi_ || !easy_) {
         throw std::bad_alloc();
+    }
+    set(CURLOPT_PATH_AS_IS, 1L);
+    set(CURLOPT_NOSIGNAL, 1L);
+    set(CURLOPT_TCP_KEEPALIVE, 1L);
+    set(CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
+    set(CURLOPT_ERRORBUFFER, error_.data());
+    set(CURLOPT_HEADERFUNCTION, &callback<&Transfer::on_header>);
+    set(CURLOPT_WRITEFUNCTION, &callback<&Transfer::on_body>);
+    set(CURLOPT_READFUNCTION, &callback<&Transfer::on_upload>);
+    for (const CURLoption option : {CURLOPT_HEADERDATA, CURLOPT_WRITEDATA, CURLOPT_READDATA}) {
+        set(option, this);
+    }
+    if (const char* const file = std::getenv("SSL_CERT_FILE"); file != nullptr && *file != '\0') {
+        set(CURLOPT_CAINFO, file);
+        set(CURLOPT_CAPATH, no_text);
     }
 }
 
@@ -36,29 +52,9 @@ std::size_t Transfer::callback(char* data, std::size_t size, std::size_t count, 
 
 void Transfer::start() {
     stop();
-    const auto set = [&](CURLoption option, auto value) {
-        curl_.easy_setopt(easy_.get(), option, value);
-    };
-    curl_.easy_reset(easy_.get());
     set(CURLOPT_URL, request_.url.c_str());
-    set(CURLOPT_PATH_AS_IS, 1L);
-    set(CURLOPT_NOSIGNAL, 1L);
-    set(CURLOPT_TCP_KEEPALIVE, 1L);
-    set(CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
-    set(CURLOPT_ERRORBUFFER, error_.data());
-    set(CURLOPT_HEADERFUNCTION, &callback<&Transfer::on_header>);
-    set(CURLOPT_WRITEFUNCTION, &callback<&Transfer::on_body>);
-    set(CURLOPT_READFUNCTION, &callback<&Transfer::on_upload>);
-    for (const CURLoption option : {CURLOPT_HEADERDATA, CURLOPT_WRITEDATA, CURLOPT_READDATA}) {
-        set(option, this);
-    }
-    if (request_.unpacks) {
-        set(CURLOPT_ACCEPT_ENCODING, "identity"); // libcurl still unpacks whatever comes.
-    }
-    if (const char* const file = std::getenv("SSL_CERT_FILE"); file != nullptr && *file != '\0') {
-        set(CURLOPT_CAINFO, file);
-        set(CURLOPT_CAPATH, static_cast<const char*>(nullptr));
-    }
+    // Asked for `identity`, libcurl still unpacks whatever comes.
+    set(CURLOPT_ACCEPT_ENCODING, request_.unpacks ? "identity" : no_text);
     set_body();
     set_headers();
     head_ = unfinished_head_ = {};
@@ -70,28 +66,24 @@ void Transfer::start() {
 void Transfer::set_body() {
     const RequestHead& head = *request_.head;
     unsent_ = request_.body;
+    set(CURLOPT_HTTPGET, 1L); // This undoes what the last request has set.
+    set(CURLOPT_CUSTOMREQUEST, head.method.c_str());
     if (head.method == "HEAD") {
-        curl_.easy_setopt(easy_.get(), CURLOPT_NOBODY, 1L);
-        return;
-    }
-    curl_.easy_setopt(easy_.get(), CURLOPT_CUSTOMREQUEST, head.method.c_str());
-    if (request_.read_more) {
-        curl_.easy_setopt(easy_.get(), CURLOPT_POST, 1L);
-        curl_.easy_setopt(easy_.get(), CURLOPT_POSTFIELDSIZE_LARGE,
-                          head.length ? static_cast<curl_off_t>(*head.length) : curl_off_t{-1});
+        set(CURLOPT_NOBODY, 1L);
+    } else if (request_.read_more) {
+        set(CURLOPT_POSTFIELDSIZE_LARGE,
+            head.length ? static_cast<curl_off_t>(*head.length) : curl_off_t{-1});
+        set(CURLOPT_POSTFIELDS, no_text); // It then reads the body through on_upload().
     } else if (!unsent_.empty() || !head.headers.value_of("content-length").empty()) {
-        curl_.easy_setopt(easy_.get(), CURLOPT_POSTFIELDSIZE_LARGE,
-                          static_cast<curl_off_t>(unsent_.size()));
-        curl_.easy_setopt(easy_.get(), CURLOPT_POSTFIELDS, unsent_.empty() ? "" : unsent_.data());
+        set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(unsent_.size()));
+        set(CURLOPT_POSTFIELDS, unsent_.empty() ? "" : unsent_.data());
     }
 }
 
 void Transfer::set_headers() {
     Headers headers = request_.head->headers;
     headers.remove_hop_by_hop();
-    for (const char* const name : {"host", "content-length", "expect"}) {
-        headers.remove(name);
-    }
+    headers.remove("host", "content-length", "expect");
     if (request_.unpacks) {
         headers.remove("accept-encoding");
     }
@@ -110,7 +102,7 @@ void Transfer::set_headers() {
             add(name + ":");
         }
     }
-    curl_.easy_setopt(easy_.get(), CURLOPT_HTTPHEADER, headers_.get());
+    set(CURLOPT_HTTPHEADER, headers_.get());
 }
 
 Arrival Transfer::read(std::optional<Duration> timeout, int client) {
@@ -163,6 +155,7 @@ std::size_t Transfer::on_header(std::string_view line) {
     if (unfinished_head_.status == 0) {
         const framing::HttpHead start = framing::read_start_line(text, 0);
         unfinished_head_ = {start.status, start.reason};
+        headers.reserve(16);
     } else if (text.empty()) {
         headers.remove_hop_by_hop();
         if (request_.unpacks) {

@@ -37,6 +37,7 @@ public:
     void stop() override;
 
 private:
+    void set(CURLoption option, auto value) { curl_.easy_setopt(easy_.get(), option, value); }
     void set_headers();
     void set_body();
     std::size_t on_header(std::string_view line);

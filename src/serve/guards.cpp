@@ -39,9 +39,8 @@ void check_request(const net::RequestHead& request, bool on_loopback) {
     const std::string_view upgrade = request.headers.value_of("upgrade");
     refuse_if(!upgrade.empty() && upgrade != "h2c", 400,
               "no upgrade to another protocol is possible");
-    const auto hosts = std::ranges::count_if(request.headers, [](const net::Header& each) {
-        return equal_ignoring_case(each.name, "host");
-    });
+    const auto hosts =
+        std::ranges::count_if(request.headers, [](const auto& each) { return each.is("host"); });
     refuse_if(hosts > 1 || (hosts == 0 && request.version >= 11), 400,
               "malformed HTTP: a request needs one Host header");
     refuse_if(on_loopback && hosts > 0 && !net::is_local_host(request.headers.value_of("host")),

@@ -104,6 +104,21 @@ class Requests(Exchanges):
         self.good(listener.ask(iter([chat()[:7], chat()[7:]])), BODY_BOTH)
         self.assertEqual(server.requests[0].body, chat())
 
+    def test_a_request_inherits_nothing_from_the_one_before(self):
+        server, listener = forward(self, [sized(b"")])
+        large = bytes(2 << 20)
+        kinds = [("HEAD", None), ("GET", None), ("POST", b"a"), ("PUT", large), ("DELETE", None)]
+        for method, data in (kind for first in kinds for then in kinds for kind in (first, then)):
+            read_all(
+                listener.send(
+                    message(data or b"", "Connection: close", line=f"{method} / HTTP/1.1")
+                )
+            )
+            sent = server.requests[-1]
+            self.assertEqual((sent.method, sent.body == (data or b"")), (method, True))
+            self.assertEqual(sent.headers["Content-Length"], data and str(len(data)))
+        self.assertEqual(len({request.port for request in server.requests}), 1)
+
     def test_an_upload_is_not_held(self):
         begun = Event()
 
