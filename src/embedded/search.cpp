@@ -20,7 +20,8 @@ using json::Value;
 // A wrapper such as {"__type__":…,"__data__":chunk} has about this many nodes of its own.
 constexpr std::uint32_t max_wrapper_nodes = 4;
 constexpr std::size_t min_traffic_size = 8;
-constexpr std::size_t min_body_size = 38; // No whole body with reasoning is shorter in a string.
+// No body with reasoning is shorter in a string than this one.
+constexpr auto min_body_size = std::string_view(R"({\"messages\":[{\"thinking\":\"a\"}]})").size();
 
 // These members of a chat body are its messages, or settings in which anything may be quoted.
 [[gnu::always_inline]] inline bool is_part_of_body(Value member, Value body) {
