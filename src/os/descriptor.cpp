@@ -88,13 +88,14 @@ void Descriptor::write(std::string_view bytes) const {
 }
 
 std::string Descriptor::read_all() const {
-    // Most files are small, and room for a full read would have to be mapped for each of them.
-    constexpr std::size_t step = read_size / 8;
-    Buffer bytes;
-    while (const std::size_t count = read({bytes.prepare(step), step})) {
-        bytes.resize(bytes.size() + count);
+    std::string bytes(static_cast<std::size_t>(status().st_size) + 1, '\0');
+    std::size_t size = 0;
+    while (const std::size_t count = read(std::span(bytes).subspan(size))) {
+        size += count;
+        bytes.resize(size < bytes.size() ? bytes.size() : size + read_size); // A pipe has no size.
     }
-    return std::string(bytes.view());
+    bytes.resize(size);
+    return bytes;
 }
 
 std::size_t Descriptor::read_at(std::span<char> room, std::uint64_t offset) const {
