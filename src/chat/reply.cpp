@@ -15,7 +15,7 @@ void Reply::reset() {
     owed.clear();
     slots_.clear();
     finished_choices_ = events = keep_alives = 0;
-    answered = false;
+    answered = model_waits = false;
 }
 
 std::size_t Reply::slot_of(std::string_view index) {

@@ -8,6 +8,17 @@
 #include <sstream>
 
 namespace ra::test {
+namespace {
+
+struct ModelWatch final : format::Format {
+    std::string_view on_step(const chat::Step& step, Edits& /*edits*/) override {
+        waited = waited || step.reply->model_waits;
+        return {};
+    }
+    bool waited = false;
+};
+
+} // namespace
 
 cli::Options options_from(std::string_view words) {
     std::istringstream stream{std::string(words)};
@@ -26,6 +37,8 @@ Filtered filtered(const cli::Options& options, std::string_view input,
     StringSink output;
     StringSink screen;
     exchange::Exchange exchange(own, output, screen);
+    ModelWatch watch;
+    exchange.filter().observe(&watch);
     exchange.start({"-"}, {});
     std::size_t fed = 0;
     for (std::size_t piece = 0; piece <= cuts.size(); ++piece) {
@@ -37,7 +50,7 @@ Filtered filtered(const cli::Options& options, std::string_view input,
 
     const chat::Diagnostics& diagnostics = exchange.filter().diagnostics();
     Filtered result{std::move(output.text), "", diagnostics.verdict(),
-                    exchange.filter().progress().events};
+                    exchange.filter().progress().events, watch.waited};
     for (const chat::Diagnostic& each : diagnostics.all()) {
         result.faults += fmt::format("{}: {} x{}\n", each.line, each.message, each.count);
     }

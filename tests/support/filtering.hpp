@@ -15,6 +15,7 @@ struct Filtered {
     std::string faults; // one a line
     chat::Verdict verdict = chat::Verdict::ok;
     std::uint64_t events = 0;
+    bool model_waited = false; // A rule has served on past a change of model.
 
     bool operator==(const Filtered&) const = default;
 };

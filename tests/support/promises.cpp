@@ -115,12 +115,12 @@ std::string broken_promise(const cli::Options& options, std::string_view input, 
     // Dropped comments can leave a stray line first, and the next run then sees another form.
     // Text that is released in an added chunk could still be a tag, and is held again.
     // A rule that holds text serves on past a change of model, and the next run may hold none.
+    const Filtered again = filtered(options, whole.output);
     const bool repeatable =
-        !options.settings.response.depend_on_model() && !options.settings.starts_open &&
+        !whole.model_waited && !again.model_waited && !options.settings.starts_open &&
         !releases_held_text(input, whole.output) && options.settings.max_size > 4 * input.size() &&
         !(options.settings.drop_comments && whole.verdict != chat::Verdict::ok &&
           !trim_front(whole.output).starts_with("data:"));
-    const Filtered again = filtered(options, whole.output);
     // In a cassette an added chunk may be encoded. Only `tags` adds one for another reason.
     const bool released_in_cassette =
         again.events > whole.events && !contains(whole.output, "\ndata:") &&
