@@ -4,6 +4,7 @@ import json
 import re
 import resource
 import socket
+import statistics
 import subprocess
 import time
 import urllib.request
@@ -68,15 +69,17 @@ def post(url: str, request: bytes) -> bytes:
 
 
 def rate(url: str, script: Path, clients: int) -> float:
-    """The median of three runs of wrk, in requests a second."""
-    rates = []
-    for _ in range(3):
-        command = ["wrk", "-t1", f"-c{clients}", "-d2s", "-s", str(script), url + PATH]
-        report = subprocess.check_output(command, text=True)
-        if "Non-2xx" in report or "Socket errors" in report:
-            raise SystemExit(report)
-        rates.append(float(re.findall(r"Requests/sec: +([\d.]+)", report)[0]))
-    return sorted(rates)[1]
+    command = ["wrk", "-t1", f"-c{clients}", "-d1s", "-s", str(script), url + PATH]
+    report = subprocess.check_output(command, text=True)
+    if "Non-2xx" in report or "Socket errors" in report:
+        raise SystemExit(report)
+    return float(re.findall(r"Requests/sec: +([\d.]+)", report)[0])
+
+
+def rates(urls: list[str], script: Path, clients: int, rounds: int) -> list[float]:
+    """Medians of requests a second. The servers take turns, since a machine's speed drifts."""
+    runs = [[rate(url, script, clients) for url in urls] for _ in range(rounds)]
+    return [statistics.median(column) for column in zip(*runs)]
 
 
 def write_recordings(folder: Path, count: int, request: bytes, reply: bytes) -> None:
@@ -101,11 +104,10 @@ def measure_rates(binary: str, work: Path) -> None:
     )
     table(title, "server", "requests/s, 32 clients", "times nginx", "one client, µs", "ready, ms")
     first, second = free_port(), free_port()
-    with nginx(work, "origin", 1, ORIGIN % first, first) as origin:
-        with nginx(work, "proxy", 2, PROXY % (first, second), second) as url:
-            assert post(url, request) == reply
-            base = rate(url, script, 32)
-            row("nginx", f"{base:.0f}", times(1), f"{1e6 / rate(url, script, 1):.0f}", "")
+    with nginx(work, "origin", 1, ORIGIN % first, first) as origin, ExitStack() as stack:
+        proxy = stack.enter_context(nginx(work, "proxy", 2, PROXY % (first, second), second))
+        assert post(proxy, request) == reply
+        urls, ready = {"nginx": proxy}, {"nginx": ""}
         for count in (10, 10_000):
             write_recordings(work / str(count), count, request, reply)
         for label, arguments in {
@@ -115,12 +117,13 @@ def measure_rates(binary: str, work: Path) -> None:
             "10,000 recordings": [str(work / "10000")],
         }.items():
             began = time.perf_counter()
-            with listener(binary, *arguments) as (url, _):
-                ready = (time.perf_counter() - began) * 1e3
-                if ORACLE["parse"](post(url, request)) != expected:
-                    raise SystemExit(f"wrong reply with {label}")
-                own, delay = rate(url, script, 32), 1e6 / rate(url, script, 1)
-                row(label, f"{own:.0f}", times(own / base), f"{delay:.0f}", f"{ready:.0f}")
+            urls[label], _ = stack.enter_context(listener(binary, *arguments))
+            ready[label] = f"{(time.perf_counter() - began) * 1e3:.0f}"
+            if ORACLE["parse"](post(urls[label], request)) != expected:
+                raise SystemExit(f"wrong reply with {label}")
+        many, one = (rates([*urls.values()], script, *load) for load in ((32, 9), (1, 3)))
+        for label, own, alone in zip(urls, many, one):
+            row(label, f"{own:.0f}", times(own / many[0]), f"{1e6 / alone:.0f}", ready[label])
 
 
 def read_until(source: socket.socket, end: bytes) -> bytes:

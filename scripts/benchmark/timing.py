@@ -54,26 +54,24 @@ def through_pipes(command: list[str], path: Path) -> Job:
     return pipeline(["cat", str(path)], command, ["cat"])
 
 
+def once(job: Job) -> float:
+    began = time.perf_counter()
+    job()
+    return time.perf_counter() - began
+
+
 def seconds(job: Job, prepare: Job = lambda: None, budget: float = 0.5) -> float:
     """The median of as many runs as fit the budget, and of at least three."""
     times: list[float] = []
     while len(times) < 3 or sum(times) < budget:
         prepare()
-        began = time.perf_counter()
-        job()
-        times.append(time.perf_counter() - began)
+        times.append(once(job))
     return statistics.median(times)
 
 
 def total_seconds(jobs: list[Job], rounds: int) -> list[float]:
     """What each job takes in all, where they take turns for that many rounds."""
-    totals = [0.0] * len(jobs)
-    for _ in range(rounds):
-        for index, job in enumerate(jobs):
-            began = time.perf_counter()
-            job()
-            totals[index] += time.perf_counter() - began
-    return totals
+    return [sum(times) for times in zip(*([once(job) for job in jobs] for _ in range(rounds)))]
 
 
 @contextmanager
