@@ -8,10 +8,16 @@ void JsonEditor::change_scalar(json::Value scalar, std::string_view /*text*/, co
     std::size_t offset = 0; // `rest` starts here in the unescaped text.
     const auto place_of = [&](std::size_t wanted) {
         while (offset < wanted) {
-            const std::size_t plain = json::before_escape(rest.substr(0, wanted - offset)).size();
-            const Character escape = plain > 0 ? Character{} : json::first_character(rest);
-            offset += plain > 0 ? plain : to_utf8(escape.code).size();
-            rest.remove_prefix(plain + escape.size);
+            // Only \u can stand for more than one byte.
+            const bool is_escape = rest.front() == '\\';
+            if (is_escape && rest[1] == 'u') {
+                const auto [code, size] = json::read_escape(rest);
+                offset += to_utf8(code).size();
+                rest.remove_prefix(size);
+            } else {
+                ++offset;
+                rest.remove_prefix(is_escape ? 2 : 1);
+            }
         }
         return rest.data();
     };

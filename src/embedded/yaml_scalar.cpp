@@ -19,14 +19,18 @@ bool needs_escape(char32_t code) {
            code == 0xFFFE || code == 0xFFFF;
 }
 
+bool is_plain(char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; }
+
 std::string in_double_quotes(std::string_view text) {
     std::string result;
-    while (!text.empty()) {
-        const auto [code, size] = first_utf8(text);
-        result += code > 0xFF && needs_escape(code)
-                      ? fmt::format("\\u{:04X}", static_cast<unsigned>(code))
-                      : json::escaped(text.substr(0, size));
-        text.remove_prefix(size);
+    for (Character next{}; !text.empty(); text.remove_prefix(next.size)) {
+        if (next = first_utf8(text); is_plain(text.front())) {
+            result += text.front();
+        } else if (next.code > 0xFF && needs_escape(next.code)) {
+            result += fmt::format("\\u{:04X}", static_cast<unsigned>(next.code));
+        } else {
+            result += json::escaped(text.substr(0, next.size));
+        }
     }
     return result;
 }
@@ -74,13 +78,17 @@ public:
             const bool same_gap =
                 gap_ == unit_.gap && (kept ? started_ == !unit_.first : !started_);
             fits_ = fits_ && (same_gap || started_);
-            same_gap ? write_raw(unit_.raw_gap) : write_gap();
-            const std::string_view character = take(piece, first_utf8(piece).size);
-            kept ? write_raw(unit_.raw_character) : write_character(character);
+            same_gap ? void(out_ += unit_.raw_gap) : write_gap();
             gap_.clear();
             started_ = true;
             if (kept) {
+                piece.remove_prefix(first_utf8(piece).size);
+                out_ += unit_.raw_character;
                 pass_plain_run(piece);
+            } else {
+                const auto* const space =
+                    std::ranges::find_if(piece, [](char c) { return is_space(c); });
+                write_word(take(piece, between(piece.data(), space).size()));
             }
         }
     }
@@ -166,15 +174,17 @@ private:
         return scalar_.style == double_quoted && raw.size() > 1 && raw[0] == '\\' ? raw[1] : '\0';
     }
 
-    void write_raw(std::string_view raw) { out_ += raw; }
-
-    void write_character(std::string_view character) {
+    void write_word(std::string_view word) {
         if (scalar_.style == double_quoted) {
-            out_ += in_double_quotes(character);
+            out_ += in_double_quotes(word);
             return;
         }
-        fits_ = fits_ && !needs_escape(first_utf8(character).code);
-        out_ += scalar_.style == single_quoted && character == "'" ? "''" : character;
+        while (!word.empty()) {
+            const auto [code, size] = first_utf8(word);
+            fits_ = fits_ && !needs_escape(code);
+            out_.append(take(word, size))
+                .append(scalar_.style == single_quoted && code == '\'' ? 1 : 0, '\'');
+        }
     }
 
     void write_gap() {

@@ -52,16 +52,15 @@ void transcode(std::string_view text, std::size_t growth, Buffer& out, IsSpecial
         const char* const limit = at + std::min(step, between(at, end).size());
         char* to = out.prepare(growth * between(at, limit).size());
         while (at < limit) {
-            Block block{};
-            const std::size_t size = std::min(sizeof block, between(at, end).size());
-            size == sizeof block ? void(block = load_block(at))
-                                 : void(std::memcpy(&block, at, size));
+            // The last few bytes go one by one, since the text need not be padded.
+            const bool is_full = between(at, end).size() >= sizeof(Block);
+            const Block block = is_full ? load_block(at) : Block{static_cast<unsigned char>(*at)};
             std::memcpy(to, &block, sizeof block); // The padding takes what is too much.
-            const auto plain = static_cast<std::size_t>(
-                std::countr_zero(lane_bits(is_special(block)) | 1U << size));
+            const unsigned specials = lane_bits(is_special(block)) & (is_full ? ~0U : 1U);
+            const int plain = specials != 0 ? std::countr_zero(specials) : is_full ? 16 : 1;
             at += plain;
             to += plain;
-            at += plain < size ? convert(between(at, end), to) : 0;
+            at += specials != 0 ? convert(between(at, end), to) : 0;
         }
         out.resize(between(out.begin(), to).size());
     }
