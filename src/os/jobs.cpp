@@ -77,8 +77,10 @@ private:
                 lock.lock();
                 failure = std::current_exception();
             }
-            moved_.notify_all();
         }
+        // A thread that was woken for each free place would, on a shared core, do one job at a
+        // time.
+        moved_.notify_all();
     }
 
     std::size_t count_;
