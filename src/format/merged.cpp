@@ -45,10 +45,8 @@ void Merged::put_json(std::string_view key, std::string_view json) {
 Merged& Merged::child(std::string_view key) {
     Member& found = member(key);
     found.as(Kind::object);
-    if (!found.object) {
-        found.object = std::make_unique<Merged>();
-    }
-    return *found.object;
+    found.object.resize(1);
+    return found.object.front();
 }
 
 std::string_view Merged::text_of(std::string_view key) const {
@@ -102,7 +100,7 @@ void Merged::Member::write(std::string& out) const {
     if (kind == Kind::text) {
         out.append("\"").append(value).append("\"");
     } else if (kind == Kind::object) {
-        out += object->json();
+        out += object.front().json();
     } else if (kind == Kind::elements) {
         out.append("[").append(json::minified(value)).append("]");
     } else {

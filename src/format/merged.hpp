@@ -3,7 +3,6 @@
 #include "json/document.hpp"
 
 #include <map>
-#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -32,7 +31,7 @@ private:
         std::string key;
         Kind kind = Kind::none;
         std::string value{};
-        std::unique_ptr<Merged> object{};
+        std::vector<Merged> object{}; // It has one at most. Unlike a pointer, it can be copied.
 
         std::string& as(Kind wanted);
         void write(std::string& out) const;

@@ -143,7 +143,8 @@ void Restorer::restore(Value turn, Value sent, Edits& edits) const {
     }
 }
 
-// A step is seen before its bytes go out, so the client cannot come back too early.
+// A step is seen before its bytes go out, so the client cannot come back too early. Some servers
+// send more calls or a signature after a finish, and the whole is then remembered at the end.
 void Restorer::on_delta(const chat::Delta& delta, const chat::Reply& reply) {
     choices_.resize(std::max(choices_.size(), delta.slot + 1));
     Choice& choice = choices_[delta.slot];
@@ -152,7 +153,8 @@ void Restorer::on_delta(const chat::Delta& delta, const chat::Reply& reply) {
     }
     choice.message.add(delta);
     choice.calls_tools = choice.calls_tools || delta.message["tool_calls"].has_children();
-    if (delta.last && delta.message.object()) {
+    choice.has_news = choice.has_news || delta.message.object().has_children();
+    if (delta.last && delta.message.object() && !std::exchange(choice.has_finished, true)) {
         remember(choice, reply);
     }
 }
@@ -165,8 +167,9 @@ void Restorer::on_end(const chat::Reply& reply) {
 }
 
 void Restorer::remember(Choice& choice, const chat::Reply& reply) {
-    if (choice.calls_tools && reply.verdict < chat::Verdict::incomplete) {
-        std::string message = std::exchange(choice, {}).message.to_json();
+    if (choice.calls_tools && std::exchange(choice.has_news, false) &&
+        reply.verdict < chat::Verdict::incomplete) {
+        std::string message = format::MergedMessage(choice.message).to_json();
         std::string key = key_of(json::OwnedDocument(message).root());
         memory_.remember(std::move(key), question_, std::move(message));
     }

@@ -24,6 +24,8 @@ private:
     struct Choice {
         format::MergedMessage message;
         bool calls_tools = false;
+        bool has_finished = false;
+        bool has_news = false; // Something has come since it was last remembered.
     };
 
     void on_delta(const chat::Delta& delta, const chat::Reply& reply) override;

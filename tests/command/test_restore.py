@@ -123,6 +123,18 @@ class Restore(Case):
                 self.ask()
                 self.assertEqual(self.ask(QUESTION, turn()), turn(**fields))
 
+    def test_what_follows_a_finish_belongs_to_the_turn(self):
+        calls = call(extra_content=SIGNATURE), call("call_1")
+        deltas = [{"tool_calls": [{"index": i, **each}]} for i, each in enumerate(calls)]
+        deltas.append({"reasoning_details": DETAILS})
+        chunks = [event("tool_calls", **delta).replace(b"{", b'{"id":"a",', 1) for delta in deltas]
+        self.serve([*chunks, DONE])
+        self.ask()
+        self.assertEqual(
+            self.ask(QUESTION, turn(call(), call("call_1"))),
+            turn(*calls, reasoning_details=DETAILS),
+        )
+
     def test_a_blank_field_counts_as_missing(self):
         self.remember(turn(reasoning_content="Hm."))
         for blank in (None, "", " ", "\n"):
