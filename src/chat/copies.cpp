@@ -86,7 +86,7 @@ std::string_view Transcript::add(std::size_t source, std::string_view piece) {
     if (piece.empty()) {
         return piece;
     }
-    if (sent_.size() > 2 * max_lag) {
+    if (sent_.size() > max_lag + max_lag / 2) {
         forgotten_ += sent_.size() - max_lag;
         sent_.erase(0, sent_.size() - max_lag);
     }
