@@ -4,6 +4,13 @@
 
 namespace ra::net {
 
+void Headers::add_line(std::string_view line) {
+    if (const std::size_t colon = line.find(':'); colon != std::string_view::npos && colon > 0) {
+        push_back(
+            {std::string(trim(line.substr(0, colon))), std::string(trim(line.substr(colon + 1)))});
+    }
+}
+
 std::string_view Headers::value_of(std::string_view name) const {
     const auto found =
         std::ranges::find_if(*this, [&](const Header& each) { return each.is(name); });

@@ -22,6 +22,8 @@ struct Header {
 struct Headers : std::vector<Header> {
     using vector::vector;
 
+    // A line that is no "name: value" is passed over.
+    void add_line(std::string_view line);
     // The first value of that name, or nothing.
     std::string_view value_of(std::string_view name) const;
     void remove(const auto&... names) {

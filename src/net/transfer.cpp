@@ -165,9 +165,8 @@ std::size_t Transfer::on_header(std::string_view line) {
         head_ = whole.status >= 200 ? std::move(whole) : ResponseHead();
     } else if (is_space(line.front()) && !headers.empty()) {
         headers.back().value.append(" ").append(text);
-    } else if (const std::size_t colon = text.find(':'); colon != std::string_view::npos) {
-        headers.push_back(
-            {std::string(trim(text.substr(0, colon))), std::string(trim(text.substr(colon + 1)))});
+    } else {
+        headers.add_line(text);
     }
     return line.size();
 }

@@ -35,18 +35,13 @@ std::vector<StoredMessage> split_messages(std::string_view text) {
         net::ResponseHead head{start.status, start.reason};
         for (std::string_view line;
              !text.starts_with('{') && !(line = trim(pop_line(text))).empty();) {
-            if (const std::size_t colon = line.find(':');
-                colon != std::string_view::npos && colon > 0) {
-                head.headers.push_back({std::string(line.substr(0, colon)),
-                                        std::string(trim(line.substr(colon + 1)))});
-            }
+            head.headers.add_line(line);
         }
         const std::string_view body =
             pop_body(text, parse_count(head.headers.value_of("content-length")));
         // What curl -i has printed was unpacked and taken out of its chunks.
         head.headers.remove_hop_by_hop();
-        head.headers.remove("content-encoding");
-        head.headers.remove("content-length");
+        head.headers.remove("content-encoding", "content-length");
         if (start.status == 0 || start.status >= 200) {
             messages.push_back({first_line, std::move(head), body});
         }
