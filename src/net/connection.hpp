@@ -27,7 +27,7 @@ public:
     void reply(const ResponseHead& head, std::string_view body);
     // Closes the connection without the last chunk, which tells the client that the reply is cut.
     void break_off();
-    // Sends the small writes that have been gathered, and returns whether the client is still there.
+    // Sends the small writes that were gathered, and returns whether the client is still there.
     bool flush();
     void close_after_reply() { keep_alive_ = false; }
 
