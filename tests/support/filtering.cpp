@@ -12,10 +12,13 @@ namespace {
 
 struct ModelWatch final : format::Format {
     std::string_view on_step(const chat::Step& step, Edits& /*edits*/) override {
-        waited = waited || step.reply->model_waits;
+        const chat::Reply& reply = *step.reply;
+        changed = changed || reply.model_waits || (mode && mode != reply.rule.mode);
+        mode = step.ends ? std::nullopt : std::optional(reply.rule.mode);
         return {};
     }
-    bool waited = false;
+    std::optional<chat::Mode> mode;
+    bool changed = false;
 };
 
 } // namespace
@@ -50,7 +53,7 @@ Filtered filtered(const cli::Options& options, std::string_view input,
 
     const chat::Diagnostics& diagnostics = exchange.filter().diagnostics();
     Filtered result{std::move(output.text), "", diagnostics.verdict(),
-                    exchange.filter().progress().events, watch.waited};
+                    exchange.filter().progress().events, watch.changed};
     for (const chat::Diagnostic& each : diagnostics.all()) {
         result.faults += fmt::format("{}: {} x{}\n", each.line, each.message, each.count);
     }

@@ -15,7 +15,7 @@ struct Filtered {
     std::string faults; // one a line
     chat::Verdict verdict = chat::Verdict::ok;
     std::uint64_t events = 0;
-    bool model_waited = false; // A rule has served on past a change of model.
+    bool model_changed = false; // In the midst of a stream, another model's rule has become due.
 
     bool operator==(const Filtered&) const = default;
 };

@@ -114,10 +114,10 @@ std::string broken_promise(const cli::Options& options, std::string_view input, 
     // An edit can take a piece across the size limit, and the next run then reads another stream.
     // Dropped comments can leave a stray line first, and the next run then sees another form.
     // Text that is released in an added chunk could still be a tag, and is held again.
-    // A rule that holds text serves on past a change of model, and the next run may hold none.
+    // Where two models' rules share a stream, what one has written is input for the other.
     const Filtered again = filtered(options, whole.output);
     const bool repeatable =
-        !whole.model_waited && !again.model_waited && !options.settings.starts_open &&
+        !whole.model_changed && !again.model_changed && !options.settings.starts_open &&
         !releases_held_text(input, whole.output) && options.settings.max_size > 4 * input.size() &&
         !(options.settings.drop_comments && whole.verdict != chat::Verdict::ok &&
           !trim_front(whole.output).starts_with("data:"));
