@@ -56,8 +56,15 @@ void Interpreter::read(Delta& delta, ExtractState& state, const Extraction& extr
                                                        const Extraction& extraction,
                                                        Source source) {
     const bool merges = source < extraction.merged_fields;
+    // In a piece of a stream, even a space is text.
+    const auto is_free = [&](std::string_view text) {
+        return delta.whole ? is_blank(text) : text.empty();
+    };
     const bool is_first =
-        delta.whole ? is_blank(delta.field) : delta.field.empty() && source <= state.source_field;
+        is_free(delta.field) &&
+        (delta.whole || source == extraction.target || source <= state.source_field) &&
+        (source >= extraction.target ||
+         is_free(delta.message[MessageKey(extraction.target)].string()));
     if (!merges && !is_first) {
         return;
     }
@@ -71,6 +78,9 @@ void Interpreter::read(Delta& delta, ExtractState& state, const Extraction& extr
         source_fields[source].text(delta.message[MessageKey(source)], own.field);
     if (text.empty()) {
         return;
+    }
+    if (source == extraction.target) {
+        state.source_field = 0; // It ranks with the spellings.
     }
     if (delta.whole) {
         delta.reasoning = delta.field = join(delta.field, text, own.fields);

@@ -19,6 +19,8 @@ struct Extraction {
     bool flattens = false; // Text parts alone become a string, even if nothing was lifted.
     // This many source fields do not reach the output, so none of them may be passed over.
     Source merged_fields = 0;
+    // The mode writes this field. If that has text already, earlier rows give way to it.
+    Source target = 0;
 };
 
 // What one choice's earlier deltas mean for its next.

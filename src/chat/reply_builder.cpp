@@ -28,6 +28,7 @@ Extraction extraction_for(const Settings& settings, Mode mode, bool is_response)
     result.merged_fields = settings.shows_text || mode == Mode::parts ? source_fields.size()
                            : mode == Mode::tags                       ? spellings
                                                                       : 0;
+    result.target = is_rename(mode) ? field_of(mode).index : 0;
     if (settings.shows_text || mode == Mode::strip || (settings.extract && mode != Mode::off)) {
         result.lifts = true;
         result.lifts_parts = writes != Mode::parts;
@@ -161,7 +162,8 @@ const Outline& ReplyBuilder::outline_of(const json::Parsed& document) {
     Step& step = add_step();
     step.body = body.object();
     step.choices = body.has_reply() ? body.last("choices") : Value();
-    const Extraction fields_only{.merged_fields = extraction_.merged_fields};
+    const Extraction fields_only{.merged_fields = extraction_.merged_fields,
+                                 .target = extraction_.target};
     ExtractState state;
     for (const Outline::MessagePlace& place : body.outline().history) {
         Delta& delta = step.deltas.emplace_back();

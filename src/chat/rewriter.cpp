@@ -78,6 +78,10 @@ void Rewriter::rename(const Delta& delta, const Rule& rule) {
     const Value named = delta.message[key];
     const Value other = delta.message[other_key];
     std::string_view text = delta.reasoning;
+    // A spelling may have been read in place of `thinking`, whose text must not be lost.
+    if (delta.merged && !is_copy(named.string(), delta.field)) {
+        text = join(named.string(), text, joined_);
+    }
     Value anchor = origin_of(delta);
     bool has_value = true;
     if (!can_hold_text(named) ||

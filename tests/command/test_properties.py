@@ -19,10 +19,12 @@ MODES = [
     "--response reasoning --request reasoning_content+fill-all",
     "--response reasoning_content --request parts",
     "--response tags --request tags",
+    "--response thinking --request thinking+fill-all",
 ]
 REMOVING = [
     "--response strip --request strip",
     "--response reasoning+only --request reasoning+only",
+    "--response thinking+only --request thinking+only",
 ]
 
 
@@ -54,6 +56,7 @@ class NothingIsLost(Case):
                     if form == "events" and "request" in name:
                         continue
                     removed = SOURCES if "strip" in mode else FIELDS[2:] if "only" in mode else []
+                    removed = set(removed) - set(re.findall(r"\w+", mode))
                     texts = [text for key, text in reply.reasoning.items() if key not in removed]
                     yield words("".join([*texts, reply.answer])), reply, Path(options, name)
 

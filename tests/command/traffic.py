@@ -6,7 +6,9 @@ import random
 
 from harness import DONE, compact
 
-FIELDS = ["reasoning", "reasoning_content", "reasoning_text", "thinking", "reasoning_details"]
+FIELDS = (
+    "reasoning reasoning_content reasoning_text thinking reasoning_details thinking_blocks".split()
+)
 SOURCES = FIELDS + ["think", "thought", "parts"]
 
 
@@ -18,6 +20,8 @@ def members(source, text):
     """The members of a message in which one source says this."""
     if source == "reasoning_details":
         return {source: [{"type": "reasoning.text", "text": text}]}
+    if source == "thinking_blocks":
+        return {source: [{"type": "thinking", "thinking": text}]}
     if source == "parts":
         return {"content": [{"type": "thinking", "thinking": [text_part(text)]}]}
     return {source if source in FIELDS else "content": text}
