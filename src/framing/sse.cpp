@@ -97,7 +97,7 @@ void SseFramer::on_line(std::string_view line) {
         return;
     }
     line = state_ == State::idle ? without_bom(line) : line; // Files may have been joined.
-    line.remove_prefix(std::min(context_.indent, line.size() - trim_front(line).size()));
+    line = unindented(line, context_.indent);
     if (trim_front(line).empty()) {
         on_blank();
     } else if (state_ != State::skipping_event) {
@@ -175,7 +175,7 @@ void SseFramer::on_gathered(bool cut) {
     // A comment may stand inside a member that is removed, so it is erased from the result.
     const std::string edited = of_event.applied(held());
     Edits comments(edited);
-    erase_comments(context_.drop_comments ? edited : std::string_view(), comments);
+    erase_comments(context_.drop_comments ? edited : std::string_view(), context_.indent, comments);
     comments.empty() ? edits_->merge(of_event, held())
                      : edits_->replace(held(), comments.applied(edited));
     frame_.named_error = false;
@@ -256,7 +256,7 @@ void SseFramer::gather(std::string_view payload, bool is_stray) {
 
 void SseFramer::close_data() {
     if (context_.drop_comments) {
-        erase_comments(held(), *edits_);
+        erase_comments(held(), context_.indent, *edits_);
     }
     state_ = State::idle;
     frame_.named_error = false;

@@ -45,10 +45,10 @@ void JoinedData::carry_back(const Edits& of_text, Edits& of_lines) const {
     }
 }
 
-void erase_comments(std::string_view lines, Edits& edits) {
+void erase_comments(std::string_view lines, std::size_t indent, Edits& edits) {
     while (!lines.empty()) {
         const std::string_view line = pop_line(lines);
-        if (trim_front(line).starts_with(':')) {
+        if (unindented(line, indent).starts_with(':')) {
             edits.erase(between(line.data(), lines.data()));
         }
     }

@@ -10,6 +10,11 @@ namespace ra::framing {
 
 inline constexpr std::string_view data_field = "data:";
 
+// A stream that was pasted into a document may be indented as a whole.
+inline std::string_view unindented(std::string_view line, std::size_t indent) {
+    return line.substr(std::min(indent, line.size() - trim_front(line).size()));
+}
+
 // The JSON of several `data:` lines as one text. Field names and other lines are blanked and not
 // cut out, so that offsets in it are offsets in the event.
 class JoinedData {
@@ -27,6 +32,6 @@ private:
     Buffer joined_;
 };
 
-void erase_comments(std::string_view lines, Edits& edits);
+void erase_comments(std::string_view lines, std::size_t indent, Edits& edits);
 
 } // namespace ra::framing
