@@ -20,6 +20,12 @@ Value origin_of(const Delta& delta) {
 // Under `tags`, such a field is not lost if it is not written, and a second run finds it again.
 bool field_stays(const Delta& delta) { return delta.source >= spellings && !delta.lifted; }
 
+// A spelling may have been read in place of `thinking`, whose own text must not be lost.
+std::string_view with_own_text(const Delta& delta, std::string_view own, std::string& storage) {
+    return delta.merged && !is_copy(own, delta.field) ? join(own, delta.reasoning, storage)
+                                                      : delta.reasoning;
+}
+
 bool wants_fill(const Delta& delta, Fill fill) {
     return fill != Fill::none && delta.message["role"].is("assistant") &&
            (fill == Fill::all_turns || delta.calls_tools());
@@ -77,11 +83,7 @@ void Rewriter::rename(const Delta& delta, const Rule& rule) {
         key.index == 0 || (removes_both && !delta.message["reasoning"].is_string()) ? 1U : 0U);
     const Value named = delta.message[key];
     const Value other = delta.message[other_key];
-    std::string_view text = delta.reasoning;
-    // A spelling may have been read in place of `thinking`, whose text must not be lost.
-    if (delta.merged && !is_copy(named.string(), delta.field)) {
-        text = join(named.string(), text, joined_);
-    }
+    std::string_view text = with_own_text(delta, named.string(), joined_);
     Value anchor = origin_of(delta);
     bool has_value = true;
     if (!can_hold_text(named) ||
